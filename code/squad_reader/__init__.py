@@ -1,0 +1,1 @@
+"""Finds the span of a passage that answers a question."""

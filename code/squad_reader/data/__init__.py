@@ -1,0 +1,1 @@
+"""Data set files, tokens with offsets, word vectors, downloads and batches."""
