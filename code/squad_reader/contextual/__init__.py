@@ -1,0 +1,1 @@
+"""Contextual features from a frozen BERT-family encoder, run in TensorFlow."""
