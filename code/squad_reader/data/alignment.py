@@ -1,5 +1,6 @@
 """Finding each training answer in its context, although files often give a wrong offset."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -95,5 +96,5 @@ def _nearest_folded(context: str, text: str, start: int) -> Span | None:
 
 
 def _fold(text: str) -> str:
-    """Drop case, the dot that "İ" leaves behind when it loses its case, and Windows' half of a line end."""
-    return text.casefold().replace("\N{COMBINING DOT ABOVE}", "").replace("\r", "")
+    """Even out Unicode forms and case. Drop the dot that "İ" leaves behind, and Windows' half of a line end."""
+    return unicodedata.normalize("NFKD", text).casefold().replace("\N{COMBINING DOT ABOVE}", "").replace("\r", "")

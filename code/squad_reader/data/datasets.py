@@ -1,7 +1,9 @@
 """Finding and reading data sets, in any of their formats."""
 
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from squad_reader.data.examples import Example
@@ -15,7 +17,8 @@ _IDS_SHOWN = 5
 
 def read_examples(path: Path) -> list[Example]:
     """Read SQuAD 1.1 or 2.0 JSON, JSON Lines, or the starter's line files, which `X.context` stands for."""
-    examples = read_line_examples(path) if path.suffix == ".context" else read_json_examples(path)
+    with _garbage_collection_paused():
+        examples = read_line_examples(path) if path.suffix == ".context" else read_json_examples(path)
     if not examples:
         raise UserError(f"{path} holds no questions. Check that it is the right file.")
     for example in examples:
@@ -46,3 +49,15 @@ def first_few(ids: Sequence[str]) -> str:
     """A count and the first ids, for a message: "2 (q1, q7)"."""
     more = ", ..." if len(ids) > _IDS_SHOWN else ""
     return f"{len(ids):,} ({', '.join(ids[:_IDS_SHOWN])}{more})"
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Records hold no cycles, and searching them for some would double the time that a file takes to read."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _BLOCK_NUMBERS = 500_000
 _HEADER = re.compile(r"\s*(\d{1,12})\s+([1-9]\d{0,5})")  # rows, width
 _FIELD = re.compile(r"[^ \t]+")  # Other whitespace, such as a no-break space, belongs to a word.
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def read_blocks(path: Path) -> Iterator[tuple[list[str], np.ndarray]]:
@@ -76,8 +76,8 @@ def _parse(lines: list[str], width: int) -> tuple[list[str], np.ndarray]:
     """Parse lines, or raise `ValueError`."""
     words, numbers = zip(*(_split(line, width) for line in lines), strict=True)
     table = np.loadtxt(numbers, np.float32, delimiter=" ", comments=None, ndmin=2)
-    if not np.isfinite(table).all():
-        raise ValueError("a number is not finite")
+    if table.shape != (len(words), width) or not np.isfinite(table).all():
+        raise ValueError("a number is missing or not finite")
     return list(words), table
 
 

@@ -1,0 +1,28 @@
+"""Fixtures and settings for every test."""
+
+import lzma
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Property tests try the same inputs on every run, and never fail because the machine is busy.
+settings.register_profile("seeded", settings.get_profile("ci"), max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of real data and awkward inputs beside the checkout. Tests that need it are skipped without it."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "cases").is_dir():
+        pytest.skip("needs ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def squad_dev(shared: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The official dev-v1.1.json."""
+    path = tmp_path_factory.mktemp("squad") / "dev-v1.1.json"
+    path.write_bytes(lzma.decompress((shared / "squad" / "dev-v1.1.json.xz").read_bytes()))
+    return path
