@@ -1,8 +1,10 @@
 """Contextual features for our tokens, from a frozen encoder."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -26,6 +28,17 @@ BATCH_SPEC = Batch(
     linked_tokens=tf.TensorSpec([None], tf.int32),
     divisors=tf.TensorSpec([None], tf.float32),
 )
+
+
+class _Job(NamedTuple):
+    """A window on its way through the workers, as one row of a batch."""
+
+    window: Window
+    batch: Future[list[np.ndarray]]
+    row: int
+
+    def wait(self) -> tuple[Window, np.ndarray]:
+        return self.window, self.batch.result()[self.row]
 
 
 class Encoder:
@@ -91,19 +104,25 @@ class Encoder:
 
     def _run_in_groups(self, windows: Iterable[Window]) -> Iterator[tuple[Window, np.ndarray]]:
         """Yield each window with its tokens' features, in order. The workers stay one group ahead."""
-        running: Iterable[tuple[Window, np.ndarray]] = ()
-        for group in group_windows(windows):
-            finishing, running = running, self._start(group)
-            yield from finishing
-        yield from running
+        jobs: deque[_Job] = deque()
+        try:
+            for group in group_windows(windows):
+                jobs.extend(self._submit(group))
+                while len(jobs) > len(group):
+                    yield jobs.popleft().wait()
+            while jobs:
+                yield jobs.popleft().wait()
+        finally:  # After Ctrl-C, do not keep the user waiting for the queue.
+            for job in jobs:
+                job.batch.cancel()
 
-    def _start(self, windows: list[Window]) -> Iterator[tuple[Window, np.ndarray]]:
-        """Hand a group to the workers now, and return an iterator that waits for its results."""
-        results = {}
+    def _submit(self, windows: list[Window]) -> list[_Job]:
+        """Hand windows to the workers, in batches of like length."""
+        jobs = {}
         for indices, length in plan_batches(windows, self._longest):
             batch = self._workers.submit(self._run_batch, [windows[index] for index in indices], length)
-            results.update({index: (batch, row) for row, index in enumerate(indices)})
-        return ((windows[index], batch.result()[row]) for index, (batch, row) in sorted(results.items()))
+            jobs.update({index: _Job(windows[index], batch, row) for row, index in enumerate(indices)})
+        return [jobs[index] for index in range(len(windows))]
 
     def _run_batch(self, windows: list[Window], length: int) -> list[np.ndarray]:
         features = np.asarray(self._graph(make_batch(windows, length), self.mean, self.deviation))

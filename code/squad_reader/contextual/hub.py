@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 def model_file(name: str, file: str) -> Path:
     """One file of a folder or a hub id. The network is used only if the local hub cache lacks the file."""
     folder = Path(name).expanduser()
-    if folder.is_dir():
+    if name and folder.is_dir():
         if not (folder / file).is_file():
             raise UserError(f"The encoder folder {name} has no {file}. Save the model there with that file.")
         return folder / file

@@ -83,6 +83,7 @@ FAMILIES = {
     ),
 }
 PIECE_EMBEDDINGS = "embeddings.word_embeddings.weight"
+SAMPLES, SAMPLE_BYTES = 512, 4096  # How much of the weights a fingerprint reads.
 
 
 class Pretrained:
@@ -97,6 +98,8 @@ class Pretrained:
             self.width, self.depth, self.heads = (
                 int(config[key]) for key in (family.width, family.depth, family.heads)
             )
+            if self.heads < 1 or self.width % self.heads:
+                raise ValueError(f"{self.heads} heads cannot share a width of {self.width}")
             self.epsilon = float(config.get("layer_norm_eps", 1e-12))
             self._first_position = config.get("pad_token_id", 1) + 1 if family.positions_follow_padding_id else 0
         with _reading(model_file(name, "tokenizer.json")) as self._tokenizer_path:
@@ -135,9 +138,9 @@ class Pretrained:
         digest.update(b"".join(self._tokenizer_path.read_bytes().split()))  # Whatever its indentation and line ends.
         size = self._weights_path.stat().st_size
         with self._weights_path.open("rb") as file:
-            for offset in range(0, size, 1 << 18):
+            for offset in range(0, size, max(size // SAMPLES, SAMPLE_BYTES)):
                 file.seek(offset)
-                digest.update(file.read(1 << 12))
+                digest.update(file.read(SAMPLE_BYTES))
         return digest.hexdigest()[:16]
 
 
