@@ -36,7 +36,7 @@ class BidirectionalRNN(keras.layers.Layer):
 
     def build(self, inputs_shape: Shape) -> None:
         self.directions = [
-            # Float32 under any policy. cuDNN would take bfloat16, but Keras's own loop would then round the state.
+            # Float32 under any policy, so that the state is never rounded. Keras and cuDNN would accept bfloat16.
             _KERAS_LAYERS[self.cell](self.units, return_sequences=True, go_backwards=back, dtype="float32", name=name)
             for name, back in (("forward", False), ("backward", True))
         ]
