@@ -1,0 +1,1 @@
+"""Statistics of the data, and analysis of a reader's answers."""

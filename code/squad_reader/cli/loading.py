@@ -1,0 +1,63 @@
+"""Finding the reader and the dev questions that a command names."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from squad_reader import runtime
+from squad_reader.cli.options import Command
+from squad_reader.data.examples import Example
+from squad_reader.data.sources import Sources
+from squad_reader.errors import UserError
+from squad_reader.models.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
+from squad_reader.models.config import Architecture
+from squad_reader.training.experiment import Experiment
+
+if TYPE_CHECKING:
+    from squad_reader.inference.reader import Reader
+
+# No weight depends on the first two. The third may say where the encoder is now, since its fingerprint is checked.
+ADJUSTABLE = ("context_len", "max_answer_len", "contextual_model")
+
+
+def named_checkpoint(command: Command, default: str = "") -> str | Path:
+    """The location that the flags give."""
+    options = command.options
+    if options.ckpt_load_dir:
+        return options.ckpt_load_dir
+    if options.train_dir or options.experiment_name:
+        return command.experiment().folder
+    if not default:
+        raise UserError(f"--mode={options.mode} needs a reader. Add --experiment_name=NAME or --ckpt_load_dir=FOLDER.")
+    return default
+
+
+def adjusted(checkpoint: Checkpoint, command: Command) -> Checkpoint:
+    """The checkpoint with the flags that may change it. A flag that contradicts its weights is refused."""
+    architecture = checkpoint.header.architecture
+    for name in command.given.keys() & Architecture.__struct_fields__:
+        given, saved = command.given[name], getattr(architecture, name)
+        if given != saved and (name not in ADJUSTABLE or (name == "contextual_model" and not (given and saved))):
+            raise UserError(f"The checkpoint has --{name}={saved}, not {given}. Leave that flag out.")
+        architecture = msgspec.structs.replace(architecture, **{name: given})
+    architecture.check()
+    return dataclasses.replace(checkpoint, header=msgspec.structs.replace(checkpoint.header, architecture=architecture))
+
+
+def load_reader(command: Command, location: str | Path) -> "Reader":
+    """Load a checkpoint, and only then TensorFlow: check other input first, so that a mistake is reported at once."""
+    checkpoint = adjusted(load_checkpoint(location), command)
+    runtime.start(command.options.gpu)
+    from squad_reader.inference.reader import Reader
+
+    return Reader(checkpoint, precision=command.options.precision, span_search=command.options.span_search)
+
+
+def dev_examples(command: Command, location: str | Path) -> list[Example]:
+    """The dev questions that the flags name or else, if the checkpoint lies in an experiment, that experiment's."""
+    given = {name: command.given[name] for name in command.given.keys() & {"data_dir", "train_path", "dev_path"}}
+    experiment = Experiment(find_checkpoint(location).parent.parent)
+    use_saved = not given and experiment.flags_path.exists()
+    return (experiment.read_settings().sources if use_saved else Sources(**given)).dev_examples()

@@ -1,0 +1,43 @@
+"""A data set, tokenised."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from squad_reader.data.alignment import locate_answers
+from squad_reader.data.examples import Example
+from squad_reader.data.texts import Texts
+from squad_reader.data.tokens import covering
+
+UNKNOWN = -1  # in place of an answer's tokens
+
+
+class QuestionSet:
+    """Questions and their contexts. A context is tokenised once, however many questions it has.
+
+    Attributes:
+        examples: As they were read.
+        questions: One text for each example.
+        contexts: Each distinct context.
+        context_of: [examples], into `contexts`.
+    """
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        numbering: dict[str, int] = {}
+        self.examples = examples
+        self.context_of = np.array([numbering.setdefault(e.context, len(numbering)) for e in examples], np.int64)
+        self.contexts = Texts(list(numbering))
+        self.questions = Texts([example.question for example in examples])
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def answer_tokens(self) -> np.ndarray:
+        """The first and last token of each example's answer, [examples, 2], or UNKNOWN where none can be located."""
+        located = locate_answers(self.examples)
+        characters = dict(zip(map(id, located.examples), located.spans.tolist(), strict=True))
+        tokens = np.full((len(self), 2), UNKNOWN)
+        for index, (example, context) in enumerate(zip(self.examples, self.context_of, strict=True)):
+            if span := characters.get(id(example)):
+                tokens[index] = covering(self.contexts.spans_of(context), *span)
+        return tokens

@@ -1,0 +1,51 @@
+"""Many tokenised texts, in a few flat arrays."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+
+from squad_reader.data.tokens import tokenize
+
+
+class Texts:
+    """Texts and their tokens, end to end. Each distinct spelling is stored once, as a *type*.
+
+    Attributes:
+        strings: The texts themselves.
+        starts, lengths: [texts], where each text's tokens begin in the flat arrays, and how many it has.
+        spans: [tokens, 2], each token's character offsets in its text.
+        types: [tokens], each token's index in `spellings`.
+        spellings: The types. The first is "", which stands for padding.
+    """
+
+    def __init__(self, strings: Sequence[str]) -> None:
+        numbering: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        spans, types = bytearray(), bytearray()
+        self.strings = strings
+        self.lengths = np.zeros(len(strings), np.int64)
+        for index, text in enumerate(strings):
+            tokens, offsets = tokenize(text)
+            self.lengths[index] = len(tokens)
+            spans += offsets.tobytes()
+            types += np.fromiter(map(numbering.__getitem__, tokens), np.int32, len(tokens)).tobytes()
+        self.starts = self.lengths.cumsum() - self.lengths
+        self.spans = np.frombuffer(spans, np.int32).reshape(-1, 2)
+        self.types = np.frombuffer(types, np.int32)
+        self.spellings = list(numbering)
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def positions(self, index: int) -> slice:
+        """Where one text's tokens lie in the flat arrays."""
+        return slice(self.starts[index], self.starts[index] + self.lengths[index])
+
+    def spans_of(self, index: int) -> np.ndarray:
+        """One text's character offsets, [tokens, 2]."""
+        return self.spans[self.positions(index)]
+
+    def counts(self) -> Counter[str]:
+        """How often each spelling occurs."""
+        return Counter(dict(zip(self.spellings[1:], np.bincount(self.types)[1:].tolist(), strict=True)))

@@ -1,0 +1,1 @@
+"""From a checkpoint and text to answers: windows, batches, span search and the `Reader`."""

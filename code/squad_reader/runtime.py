@@ -1,0 +1,131 @@
+"""Starting TensorFlow: quietly, on the chosen devices, and set up for small recurrent networks."""
+
+import logging
+import os
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from squad_reader.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+
+def cores() -> int:
+    """How many processor cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def import_tensorflow() -> None:
+    """Import TensorFlow without its start-up chatter. A program that already has it keeps it as it is."""
+    if "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+        if "avx512f" in _processor("flags").split():
+            os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
+        with _stderr_hidden():
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+        tf.get_logger().setLevel(logging.ERROR)
+
+
+def start(gpu: str) -> None:
+    """Set TensorFlow up for a whole process. `gpu` is "0", "0,1", "all", "none", or "" for the first if any."""
+    if not re.fullmatch(r"|all|none|[0-9]+(,[0-9]+)*", gpu):
+        raise UserError(f"--gpu={gpu} is not valid. Give a number such as 0, several such as 0,1, all, or none.")
+    import_tensorflow()
+    import tensorflow as tf
+
+    # These networks' operations are too small to share between cores. Each core takes its own rows instead.
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_inter_op_parallelism_threads(cores())
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # So that float32 means the same on a GPU.
+    found = tf.config.list_physical_devices("GPU")
+    chosen = [found[index] for index in _gpu_indices(gpu, len(found))]
+    tf.config.set_visible_devices(chosen, "GPU")
+    for device in chosen:
+        tf.config.experimental.set_memory_growth(device, True)
+    if not found and gpu != "none" and shutil.which("nvidia-smi"):
+        logger.warning('TensorFlow cannot use this machine\'s GPU. Install the cuda extra: pip install ".[cuda]"')
+
+
+def gpus() -> list[dict]:
+    """The details of each GPU in use."""
+    import tensorflow as tf
+
+    return [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
+
+
+def choose_precision(wanted: str) -> str:
+    """For "auto", bfloat16 where the device has instructions for it. Elsewhere it would be slower than float32."""
+    if wanted != "auto":
+        return wanted
+    if found := gpus():
+        is_native = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in found)
+    else:
+        has_instructions = {"avx512_bf16", "amx_bf16"} & set(_processor("flags").split())
+        is_native = bool(has_instructions) and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+    return "bfloat16" if is_native else "float32"
+
+
+def describe_hardware() -> str:
+    """The devices in use, in words."""
+    names = [gpu.get("device_name", "GPU") for gpu in gpus()]
+    return ", ".join(names) or f"{cores()} CPU cores ({_processor('model name') or platform.machine()})"
+
+
+def peak_memory() -> int:
+    """The most memory that this process has held, in bytes; 0 on Windows."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+@contextmanager
+def reporting_exhaustion() -> Iterator[None]:
+    """Turn TensorFlow's failure to allocate into Python's own."""
+    import tensorflow as tf
+
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        raise MemoryError from error
+
+
+def _gpu_indices(gpu: str, count: int) -> list[int]:
+    if gpu in ("all", "none"):
+        return list(range(count if gpu == "all" else 0))
+    if gpu in ("", "0"):  # The starter's default, which also runs without a GPU.
+        return [0][:count]
+    indices = sorted({int(index) for index in gpu.split(",")})
+    if indices[-1] >= count:
+        raise UserError(f"--gpu={gpu} names GPU {indices[-1]}, but TensorFlow finds {count}. Choose others, or none.")
+    return indices
+
+
+def _processor(field: str) -> str:
+    """A field of Linux's description of the processor, or ""."""
+    with suppress(OSError):
+        if match := re.search(rf"^{field}\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"), re.MULTILINE):
+            return match[1]
+    return ""
+
+
+@contextmanager
+def _stderr_hidden() -> Iterator[None]:
+    """TensorFlow's C++ writes to the descriptor before it reads its log level."""
+    original = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -1,0 +1,1 @@
+"""The training loop, its schedule and optimizer, and the experiment's folder."""
