@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import commands
+
 # Property tests try the same inputs on every run, and never fail because the machine is busy.
 settings.register_profile("seeded", settings.get_profile("ci"), max_examples=100)
 settings.load_profile("seeded")
@@ -26,3 +28,11 @@ def squad_dev(shared: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     path = tmp_path_factory.mktemp("squad") / "dev-v1.1.json"
     path.write_bytes(lzma.decompress((shared / "squad" / "dev-v1.1.json.xz").read_bytes()))
     return path
+
+
+@pytest.fixture(scope="session")
+def experiment(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A finished run of a tiny `fast` on the sample. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("experiments") / "tiny"
+    commands.run("--mode=train", f"--train_dir={folder}", *commands.TINY, "--max_steps=120", "--eval_every=40")
+    return folder

@@ -24,7 +24,7 @@ from tokenizers import Tokenizer
 from squad_reader.contextual import batches, hub
 from squad_reader.contextual.cache import cached_features
 from squad_reader.contextual.encoder import Encoder
-from squad_reader.contextual.windows import place_windows
+from squad_reader.data.windows import place_windows
 from squad_reader.errors import UserError
 from tiny_encoder import HEADS, POSITIONS, WIDTH, write_tiny_encoder
 

@@ -34,10 +34,15 @@ def import_tensorflow() -> None:
         tf.get_logger().setLevel(logging.ERROR)
 
 
-def start(gpu: str) -> None:
-    """Set TensorFlow up for a whole process. `gpu` is "0", "0,1", "all", "none", or "" for the first if any."""
+def check_gpu_flag(gpu: str) -> None:
+    """Refuse anything but "0", "0,1" and the like, "all", "none", or "" for the first GPU if there is one."""
     if not re.fullmatch(r"|all|none|[0-9]+(,[0-9]+)*", gpu):
         raise UserError(f"--gpu={gpu} is not valid. Give a number such as 0, several such as 0,1, all, or none.")
+
+
+def start(gpu: str) -> None:
+    """Set TensorFlow up for a whole process, on the GPUs that the flag names."""
+    check_gpu_flag(gpu)
     import_tensorflow()
     import tensorflow as tf
 

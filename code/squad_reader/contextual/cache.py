@@ -37,6 +37,15 @@ class FeatureCache:
         return self._records["values"][rows], self._records["scales"][rows]
 
 
+def computed_features(encoder: Encoder, texts: Sequence[str], spans: Sequence[np.ndarray]) -> FeatureCache:
+    """What `cached_features` would give, held in memory."""
+    records, filled = np.empty(sum(map(len, spans)), _record_type(len(encoder.layers), encoder.width)), 0
+    for features in encoder.encode(texts, spans):
+        records[filled : filled + len(features)] = _quantise(features, records.dtype)
+        filled += len(features)
+    return FeatureCache(records)
+
+
 def cached_features(
     encoder: Encoder, texts: Sequence[str], spans: Sequence[np.ndarray], cache_dir: Path
 ) -> FeatureCache:

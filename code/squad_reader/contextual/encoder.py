@@ -1,6 +1,5 @@
 """Contextual features for our tokens, from a frozen encoder."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
+from squad_reader import runtime
 from squad_reader.contextual import calibration
 from squad_reader.contextual.batches import Batch, group_windows, make_batch, plan_batches
 from squad_reader.contextual.bert import Bert
@@ -68,7 +68,7 @@ class Encoder:
         statistic = tf.TensorSpec([len(self.layers), self.width], tf.float32)
         graph = tf.function(self._token_features, autograph=False)
         self._graph = graph.get_concrete_function(BATCH_SPEC, statistic, statistic)
-        self._workers = ThreadPoolExecutor(_usable_cores(), thread_name_prefix="encoder")
+        self._workers = ThreadPoolExecutor(runtime.cores(), thread_name_prefix="encoder")
         # The first pass changes nothing, and so measures the raw states.
         self.mean, self.deviation = np.zeros(statistic.shape, np.float32), np.ones(statistic.shape, np.float32)
         (raw_features,) = self.encode([calibration.TEXT], [calibration.SPANS])
@@ -150,7 +150,3 @@ def _choose_layers(layers: Sequence[int], pretrained: Pretrained) -> tuple[int, 
             f"Choose up to {MOST_LAYERS} different ones from 0 (the embeddings) to {depth}."
         )
     return tuple(layers)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,13 +1,13 @@
 """Cut a text into windows of word pieces, and line the pieces up with our tokens."""
 
-import math
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
+
+from squad_reader.data.windows import place_windows
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -45,16 +45,3 @@ def cut_windows(tokenizer: Tokenizer, text: str, spans: np.ndarray, longest: int
             divisors=np.maximum(stops[tokens] - starts[tokens], 1),
             is_last=kept.stop == len(piece_ids),
         )
-
-
-def place_windows(pieces: int, size: int) -> Iterator[tuple[slice, slice]]:
-    """The fewest evenly spaced windows that overlap by a quarter of their `size`.
-
-    Yields the pieces that each window reads, and those that it keeps: the ones nearer to its centre than to any other.
-    """
-    last_start = max(pieces - size, 0)
-    steps = math.ceil(last_start / (size - size // 4))
-    starts = [0] + [last_start * step // steps for step in range(1, steps + 1)]
-    borders = [0, *((left + size + right) // 2 for left, right in pairwise(starts)), pieces]
-    for start, kept in zip(starts, pairwise(borders), strict=True):
-        yield slice(start, start + size), slice(*kept)

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 
     context: Tokens
     question: Tokens
-    context_of: Any = None  # [questions], into the contexts, where questions share them. None if they pair up.
+    context_of: Any = ()  # [questions], into the contexts, where questions share them; empty where they pair up
 
 
 class ContextualStore(Protocol):
@@ -77,6 +77,10 @@ class Features:
             "unknown": (~known).astype(np.float32),
             "characters": _characters(spellings) if characters else np.zeros((len(words), 0), np.int32),
         }
+
+    def stems(self, index: int) -> np.ndarray:
+        """A hash of each token's stem in one text, or of the word itself where stems are not computed."""
+        return self._by_type["stem"][self.texts.types[self.texts.positions(index)]]
 
     def gather(self, texts: np.ndarray, starts: np.ndarray, lengths: np.ndarray, multiple: int) -> Tokens:
         """`lengths[i]` tokens from token `starts[i]` of text `texts[i]`, padded to a `multiple`.

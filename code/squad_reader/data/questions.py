@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from squad_reader.data.alignment import locate_answers
+from squad_reader.data.alignment import Located
 from squad_reader.data.examples import Example
 from squad_reader.data.texts import Texts
 from squad_reader.data.tokens import covering
@@ -32,9 +32,8 @@ class QuestionSet:
     def __len__(self) -> int:
         return len(self.examples)
 
-    def answer_tokens(self) -> np.ndarray:
-        """The first and last token of each example's answer, [examples, 2], or UNKNOWN where none can be located."""
-        located = locate_answers(self.examples)
+    def answer_tokens(self, located: Located) -> np.ndarray:
+        """The first and last token of each example's answer, [examples, 2], or UNKNOWN where none was located."""
         characters = dict(zip(map(id, located.examples), located.spans.tolist(), strict=True))
         tokens = np.full((len(self), 2), UNKNOWN)
         for index, (example, context) in enumerate(zip(self.examples, self.context_of, strict=True)):

@@ -11,6 +11,7 @@ from squad_reader.data.downloads import SOURCES, ensure_glove, ensure_squad
 from squad_reader.data.examples import Example
 from squad_reader.data.vectors import Vectors, load_vectors
 from squad_reader.errors import UserError
+from squad_reader.files import reading
 
 SAMPLE = "sample"  # As a data folder, this names the bundled sample.
 SAMPLE_DIR = Path(__file__).with_name("sample")
@@ -42,6 +43,12 @@ class Sources:
         """Where parsed vectors and contextual features are kept: beside the data, unless that is read-only."""
         read_only = self.downloads.exists() and not os.access(self.downloads, os.W_OK)
         return (home() / "data" if read_only else self.downloads) / "cache"
+
+    def check(self) -> None:
+        """Refuse a file that is not there, before any slow work."""
+        for path in map(Path, filter(None, (self.train_path, self.dev_path))):
+            with reading(path):
+                path.stat()
 
     def files(self) -> tuple[Path, Path | None]:
         """The training file and, unless paragraphs are to be held out from it, the dev file."""

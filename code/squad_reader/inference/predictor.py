@@ -13,7 +13,6 @@ from squad_reader.data.features import Batch, Features
 from squad_reader.data.windows import place_windows
 from squad_reader.inference.spans import SpanLogits
 from squad_reader.models.checkpoint import Checkpoint
-from squad_reader.models.dropout import Dropout
 from squad_reader.models.inputs import signature
 from squad_reader.models.network import Network
 
@@ -80,7 +79,8 @@ class Predictor:
         if len(batches) > 1:  # A batch with fewer rows would need a compilation of its own.
             batches[-1] += batches[-1][-1:] * (BATCH_ROWS - len(batches[-1]))
         if batches and not self._graph:
-            self._graph = self._trace(_make_batch(questions, contexts, batches[0]))
+            self._graph = self._network.trace(signature(_make_batch(questions, contexts, batches[0])))
+            self._network.load(self._weights)
 
         def run(batch: list[_Window]) -> Any:
             assert self._graph
@@ -95,13 +95,6 @@ class Predictor:
                     results[window] = SpanLogits(start[kept], end[kept], spans[kept, :width], attention[kept, :asked])
                 progress.update(sum(stop - start for start, stop in (window.kept for window in set(batch))))
         return results
-
-    def _trace(self, example: Batch) -> Callable:
-        """One graph serves every batch size and length."""
-        graph = tf.function(lambda batch: self._network(batch, drop=Dropout()), autograph=False)
-        concrete = graph.get_concrete_function(signature(example))
-        self._network.load(self._weights)
-        return concrete
 
 
 def _make_batch(questions: Features, contexts: Features, windows: list[_Window]) -> Batch:

@@ -97,7 +97,7 @@ class Embedder(keras.layers.Layer):
 
 def per_question(contexts: tf.Tensor, batch: Batch) -> tf.Tensor:
     """Repeat the rows of contexts that several questions share."""
-    return contexts if batch.context_of is None else tf.gather(contexts, batch.context_of)
+    return tf.gather(contexts, batch.context_of) if tf.is_tensor(batch.context_of) else contexts
 
 
 def _stack(matches: tuple[tf.Tensor, ...], tokens: Tokens) -> tf.Tensor:

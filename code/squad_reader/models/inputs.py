@@ -54,4 +54,4 @@ def signature(example: Any) -> Any:
         return Tokens(*(tf.TensorSpec([None, None, *field.shape[2:]], field.dtype) for field in example))
     if isinstance(example, tuple):
         return type(example)(*map(signature, example))
-    return None if example is None else tf.TensorSpec([None, *example.shape[1:]], example.dtype)
+    return tf.TensorSpec([None, *example.shape[1:]], example.dtype)

@@ -3,6 +3,7 @@
 Shapes name their axes: N is the context's length, M the question's, and h the hidden size.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
@@ -127,6 +128,16 @@ class Network(keras.layers.Layer):
         if self.config.decoder == "rnn":
             return states, later
         return ops.concatenate([blended, states], axis=-1), ops.concatenate([blended, later], axis=-1)
+
+    def trace(self, signature: Batch) -> Callable[[Batch], Logits]:
+        """Make the weights, and one graph that predicts for batches of every size and length."""
+        return tf.function(lambda batch: self(batch, drop=Dropout()), autograph=False).get_concrete_function(signature)
+
+    def describe(self) -> str:
+        """The layers in order, each with its kind and its number of weights."""
+        parts = [part for value in vars(self).values() for part in (value if isinstance(value, list) else [value])]
+        found = dict.fromkeys(part for part in parts if isinstance(part, keras.layers.Layer))
+        return ", ".join(f"{layer.name} ({type(layer).__name__}, {layer.count_params():,})" for layer in found)
 
     def named_weights(self) -> dict[str, keras.Variable]:
         """The weights, by the names that a checkpoint gives them."""

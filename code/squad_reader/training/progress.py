@@ -1,0 +1,23 @@
+"""The loop's own records, which each checkpoint carries in its header."""
+
+import msgspec
+
+from squad_reader.models.checkpoint import Checkpoint
+from squad_reader.training.evaluation import Scores
+
+
+class Progress(msgspec.Struct, kw_only=True):
+    """With the step, the weights and the optimizer's state, this is all that an exact resume needs."""
+
+    digests: dict[str, str]  # of the data
+    schedule: tuple[int, int] = (0, 0)  # its first step, and its end
+    seconds: float = 0.0
+    peak_memory: int = 0
+    smoothed_loss: float | None = None
+    sample_scores: Scores | None = None  # of this step, on a sample of dev, if it was evaluated
+    whole_scores: Scores | None = None  # and on all of dev
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "Progress":
+        """The records that a saved checkpoint carries."""
+        return msgspec.convert(checkpoint.header.notes, cls)
