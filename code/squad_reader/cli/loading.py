@@ -58,6 +58,11 @@ def load_reader(command: Command, location: str | Path) -> "Reader":
 def dev_examples(command: Command, location: str | Path) -> list[Example]:
     """The dev questions that the flags name or else, if the checkpoint lies in an experiment, that experiment's."""
     given = {name: command.given[name] for name in command.given.keys() & {"data_dir", "train_path", "dev_path"}}
+    experiment = experiment_of(location)
+    return (experiment.read_settings().sources if experiment and not given else Sources(**given)).dev_examples()
+
+
+def experiment_of(location: str | Path) -> Experiment | None:
+    """The experiment in which a checkpoint lies, if any."""
     experiment = Experiment(find_checkpoint(location).parent.parent)
-    use_saved = not given and experiment.flags_path.exists()
-    return (experiment.read_settings().sources if use_saved else Sources(**given)).dev_examples()
+    return experiment if experiment.flags_path.exists() else None
