@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,7 +19,7 @@ class Metric(NamedTuple):
 
     label: str
     scale: float
-    free_corner: str  # where such curves leave room for a legend
+    free_corner: Literal["upper right", "lower right", "best"]  # where such curves leave room for a legend
 
 
 class Axis(NamedTuple):
