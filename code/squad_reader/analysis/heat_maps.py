@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from squad_reader.analysis.error_kinds import Kind
@@ -47,18 +48,19 @@ def _draw(outcome: Outcome, inspection: Inspection, figure: Figure) -> None:
     question = _words(outcome.example.question, inspection.question_spans[:COLUMNS])
     pointers = np.stack([inspection.start_probabilities, inspection.end_probabilities], axis=1)
     left, right, scale = bottom.subplots(1, 3, width_ratios=[16, 3, 0.5])
+    shades = PowerNorm(0.5, vmin=0, vmax=1)  # By the square root, so that small weights show beside a large one.
     for axes, values, columns in (
         (left, inspection.attention[:, :COLUMNS], question),
         (right, pointers, ["start", "end"]),
     ):
-        image = axes.imshow(values[rows], cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+        image = axes.imshow(values[rows], cmap="Blues", norm=shades, aspect="auto", interpolation="none")
         axes.set_xticks(range(len(columns)), columns, rotation=90)
         axes.set_yticks([])
         axes.tick_params(length=0, labelsize=8)
         axes.spines[:].set(visible=True, color="#bbbbbb")
         for gap in np.flatnonzero(np.diff(rows) > 1):
             axes.axhline(gap + 0.5, color="black", linestyle="--", linewidth=0.8)
-    bottom.colorbar(image, cax=scale, ticks=[0, 1])
+    bottom.colorbar(image, cax=scale, ticks=[0, 0.1, 0.5, 1], format="%g")
 
     left.tick_params(axis="x", labelsize=min(8, 150 / len(question)))  # Smaller, if they would collide.
     left.set_yticks(range(len(rows)), words)
