@@ -1,12 +1,14 @@
 """Fixtures and settings for every test."""
 
 import lzma
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import commands
+from squad_reader import Reader
 
 # Property tests try the same inputs on every run, and never fail because the machine is busy.
 settings.register_profile("seeded", settings.get_profile("ci"), max_examples=100)
@@ -36,3 +38,15 @@ def experiment(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("experiments") / "tiny"
     commands.run("--mode=train", f"--train_dir={folder}", *commands.TINY, "--max_steps=120", "--eval_every=40")
     return folder
+
+
+@pytest.fixture
+def copied(experiment: Path, tmp_path: Path) -> Path:
+    """A copy of that run, to change."""
+    return shutil.copytree(experiment, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def reader(experiment: Path) -> Reader:
+    """That run's best checkpoint."""
+    return Reader.load(experiment)

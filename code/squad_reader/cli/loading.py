@@ -12,14 +12,11 @@ from squad_reader.data.examples import Example
 from squad_reader.data.sources import Sources
 from squad_reader.errors import UserError
 from squad_reader.models.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
-from squad_reader.models.config import Architecture
+from squad_reader.models.config import ADJUSTABLE, misfits
 from squad_reader.training.experiment import Experiment
 
 if TYPE_CHECKING:
     from squad_reader.inference.reader import Reader
-
-# No weight depends on the first two. The third may say where the encoder is now, since its fingerprint is checked.
-ADJUSTABLE = ("context_len", "max_answer_len", "contextual_model")
 
 
 def named_checkpoint(command: Command, default: str = "") -> str | Path:
@@ -37,11 +34,10 @@ def named_checkpoint(command: Command, default: str = "") -> str | Path:
 def adjusted(checkpoint: Checkpoint, command: Command) -> Checkpoint:
     """The checkpoint with the flags that may change it. A flag that contradicts its weights is refused."""
     architecture = checkpoint.header.architecture
-    for name in command.given.keys() & Architecture.__struct_fields__:
-        given, saved = command.given[name], getattr(architecture, name)
-        if given != saved and (name not in ADJUSTABLE or (name == "contextual_model" and not (given and saved))):
-            raise UserError(f"The checkpoint has --{name}={saved}, not {given}. Leave that flag out.")
-        architecture = msgspec.structs.replace(architecture, **{name: given})
+    if found := misfits(architecture, command.given):
+        raise UserError(f"The checkpoint has {found}. Leave out what differs.")
+    changes = {name: command.given[name] for name in command.given.keys() & ADJUSTABLE}
+    architecture = msgspec.structs.replace(architecture, **changes)
     architecture.check()
     return dataclasses.replace(checkpoint, header=msgspec.structs.replace(checkpoint.header, architecture=architecture))
 

@@ -18,7 +18,8 @@ def run(command: Command) -> None:
     """Check all that can be checked before TensorFlow is loaded, and then train."""
     began, experiment = time.monotonic(), command.experiment()
     runtime.check_gpu_flag(command.options.gpu)
-    resolve(experiment, command.given).sources.check()  # A wrong flag leaves no folder behind.
+    # A wrong flag leaves no folder behind.
+    resolve(experiment, command.given).sources.check(needs_vectors=not experiment.has_checkpoint)
     with ExitStack() as stack:
         if cluster.is_chief():
             stack.enter_context(experiment.locked())

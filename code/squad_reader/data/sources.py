@@ -44,9 +44,9 @@ class Sources:
         read_only = self.downloads.exists() and not os.access(self.downloads, os.W_OK)
         return (home() / "data" if read_only else self.downloads) / "cache"
 
-    def check(self) -> None:
+    def check(self, needs_vectors: bool) -> None:
         """Refuse a file that is not there, before any slow work."""
-        for path in map(Path, filter(None, (self.train_path, self.dev_path))):
+        for path in map(Path, filter(None, (self.train_path, self.dev_path, self.glove_path * needs_vectors))):
             with reading(path):
                 path.stat()
 

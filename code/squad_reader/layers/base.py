@@ -13,7 +13,7 @@ register = keras.saving.register_keras_serializable("squad_reader")
 
 def exclude(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """`scores`, with those that `mask` leaves out so low that a softmax or a maximum ignores them."""
-    return ops.where(mask, scores, ops.cast(max(EXCLUDED, scores.dtype.min), scores.dtype))
+    return scores + ops.cast(ops.where(mask, 0.0, max(EXCLUDED, scores.dtype.min / 2)), scores.dtype)
 
 
 def masked_softmax(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:

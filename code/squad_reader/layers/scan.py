@@ -42,8 +42,8 @@ class Cell(Protocol):
         """
 
 
-def _sigmoid(x: tf.Tensor) -> tf.Tensor:
-    return 0.5 * tf.tanh(0.5 * x) + 0.5  # XLA's tanh is faster than its logistic function
+# The cells write a sigmoid as (1 + tanh(x / 2)) / 2, and take one tanh of several gates side by side. XLA then gives it
+# a loop of its own, which it vectorises; fused with the rest of the step, it runs four times slower.
 
 
 class LSTM:
@@ -52,9 +52,9 @@ class LSTM:
     def step(
         self, projected: tf.Tensor, recurrent: tf.Tensor, state: Tensors, keep: tf.Tensor
     ) -> tuple[Tensors, Tensors]:
-        write, forget, candidate, read = tf.split(projected + recurrent, 4, axis=-1)
-        write, forget = _sigmoid(write) * keep, _sigmoid(forget) * keep
-        candidate, read = tf.tanh(candidate), _sigmoid(read)
+        halves = tf.repeat([0.5, 0.5, 1, 0.5], state[0].shape[-1])
+        write, forget, candidate, read = tf.split(tf.tanh(halves * (projected + recurrent)), 4, axis=-1)
+        write, forget, read = (0.5 * write + 0.5) * keep, (0.5 * forget + 0.5) * keep, 0.5 * read + 0.5
         memory = forget * state[1] + write * candidate
         squashed = tf.tanh(memory)
         output = read * squashed
@@ -83,9 +83,9 @@ class GRU:
     def step(
         self, projected: tf.Tensor, recurrent: tf.Tensor, state: Tensors, keep: tf.Tensor
     ) -> tuple[Tensors, Tensors]:
-        update, reset, candidate = tf.split(projected, 3, axis=-1)
-        recurrent_update, recurrent_reset, recalled = tf.split(recurrent, 3, axis=-1)
-        update, reset = _sigmoid(update + recurrent_update), _sigmoid(reset + recurrent_reset)
+        sizes = [2 * state[0].shape[-1], state[0].shape[-1]]
+        (gates, candidate), (recurrent_gates, recalled) = (tf.split(x, sizes, axis=-1) for x in (projected, recurrent))
+        update, reset = tf.split(0.5 * tf.tanh(0.5 * (gates + recurrent_gates)) + 0.5, 2, axis=-1)
         candidate = tf.tanh(candidate + reset * recalled)
         kept, written = update * keep, (1 - update) * keep
         candidate_slope = written * (1 - candidate * candidate)
@@ -135,7 +135,8 @@ def scan(
     units, gates = kernel.shape
 
     def grow(x: tf.Tensor) -> tf.Tensor:
-        return tf.pad(x, [[0, buffer_steps - steps], [0, buffer_rows - rows], [0, 0]])
+        unread = tf.raw_ops.Empty(shape=[buffer_steps - steps, buffer_rows, x.shape[-1]], dtype=x.dtype)
+        return tf.concat([tf.pad(x, [[0, 0], [0, buffer_rows - rows], [0, 0]]), unread], axis=0)
 
     def shrink(x: tf.Tensor) -> tf.Tensor:
         return tf.slice(x, [0, 0, 0], [steps, rows, x.shape[-1]])
@@ -176,6 +177,11 @@ def _loop(body: Callable, initial: Any, steps: tf.Tensor, reverse: tf.Tensor) ->
     return tf.while_loop(lambda done, _: done < steps, advance, (0, initial))[1]
 
 
+def _at(buffer: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+    """One step, in float32. With `buffer[time]`, XLA would take the length for a constant and compile for each."""
+    return tf.cast(tf.gather(buffer, time), tf.float32)
+
+
 def _buffer(like: tf.Tensor, width: int) -> tf.TensorArray:
     return tf.TensorArray(like.dtype, size=tf.shape(like)[0], element_shape=[None, width])
 
@@ -201,7 +207,7 @@ def _forward(
     def body(time: tf.Tensor, carried: Any) -> Any:
         state, buffers = carried
         recurrent = tf.matmul(tf.cast(state[0], dtype), kernel, output_type=tf.float32) + tf.cast(bias, tf.float32)
-        state, slopes = cell.step(tf.cast(projected[time], tf.float32), recurrent, state, keep[time])
+        state, slopes = cell.step(_at(projected, time), recurrent, state, _at(keep, time))
         results = zip(buffers, [state[0], *slopes], strict=False)
         return state, [buffer.write(time, tf.cast(result, dtype)) for buffer, result in results]
 
@@ -220,8 +226,8 @@ def _backward(
 
     def body(time: tf.Tensor, carried: Any) -> Any:
         d_state, buffers = carried
-        d_state = [d_state[0] + tf.cast(d_outputs[time], tf.float32), *d_state[1:]]
-        d_gates, d_state = cell.step_back([tf.cast(slope[time], tf.float32) for slope in slopes], d_state)
+        d_state = [d_state[0] + _at(d_outputs, time), *d_state[1:]]
+        d_gates, d_state = cell.step_back([_at(slope, time) for slope in slopes], d_state)
         joined = [tf.concat([tf.cast(gate, dtype) for gate in side], axis=-1) for side in d_gates]
         d_state = [d_state[0] + tf.matmul(joined[-1], transposed, output_type=tf.float32), *d_state[1:]]
         return d_state, [buffer.write(time, side) for buffer, side in zip(buffers, joined, strict=True)]

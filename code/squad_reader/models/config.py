@@ -1,5 +1,6 @@
 """Every setting of a network and of its training. Each field is also a flag, and its default is the starter's."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import msgspec
@@ -68,6 +69,11 @@ class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             raise UserError("--decoder=rnn gives each direction half of the mix's width. Make --mix_size even.")
 
 
+# The parts of an architecture that shape no weight, so that a flag may change them in a trained reader. The last says
+# where the encoder is now; its fingerprint tells whether it is the same one.
+ADJUSTABLE = {"context_len", "max_answer_len", "contextual_model"}
+
+
 class Settings(Architecture, frozen=True, kw_only=True):
     """An architecture, how to train it, and on what: the contents of an experiment's flags.json."""
 
@@ -124,3 +130,20 @@ def replaced(settings: Settings, changes: dict) -> Settings:
     if changes.keys() & {"num_epochs", "max_steps"}:
         changes = {"max_steps": 0, "min_steps": 0} | changes
     return msgspec.structs.replace(settings, **changes)
+
+
+def differences(saved: Architecture, given: dict, names: Iterable[str]) -> str:
+    """The flags among `names` that contradict what is saved, in words; "" if none does."""
+    return "; ".join(
+        f"--{name}={getattr(saved, name)}, not {given[name]}"
+        for name in sorted(given.keys() & names)
+        if given[name] != getattr(saved, name)
+    )
+
+
+def misfits(saved: Architecture, given: dict) -> str:
+    """The flags that do not fit a trained reader's weights, in words."""
+    fixed = set(Architecture.__struct_fields__) - ADJUSTABLE
+    if not (saved.contextual_model and given.get("contextual_model")):
+        fixed.add("contextual_model")
+    return differences(saved, given, fixed)

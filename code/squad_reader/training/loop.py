@@ -78,6 +78,7 @@ class Run:
     def train(self) -> None:
         """Raises KeyboardInterrupt, once a checkpoint is saved, if the user stopped the run."""
         is_chief = cluster.is_chief()
+        self._trainer.check_workers_agree(self._step)
         if is_chief:
             self._experiment.write_settings(self._settings)
         if self._step:

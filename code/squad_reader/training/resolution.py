@@ -6,21 +6,20 @@ import msgspec
 
 from squad_reader.errors import UserError
 from squad_reader.models.checkpoint import load_checkpoint
-from squad_reader.models.config import Architecture, Settings, replaced
+from squad_reader.models.config import Settings, differences, misfits, replaced
 from squad_reader.models.presets import find_preset, for_fine_tuning
 from squad_reader.training.experiment import Experiment
 
 # Flags that a resumed run may change. Data may move, because its content is compared; vectors are in the checkpoint.
 RESUMABLE = {"num_epochs", "max_steps", "print_every", "save_every", "eval_every", "keep"}
 MOVABLE = {"data_dir", "train_path", "dev_path"}
-TUNABLE = {"context_len", "max_answer_len", "contextual_model"}  # parts of an architecture that shape no weight
 
 
 def resolve(experiment: Experiment, given: dict[str, Any]) -> Settings:
     """Refuse flags that contradict saved weights. A run that saved none starts afresh if it gets new flags."""
     if experiment.has_checkpoint or (experiment.flags_path.exists() and not given):
         base = experiment.read_settings()
-        if found := differences(base, given, RESUMABLE | MOVABLE):
+        if found := differences(base, given, given.keys() - RESUMABLE - MOVABLE):
             raise UserError(
                 f"{experiment.folder} was started with {found}. To resume it, leave out what differs. To change it, "
                 f"use another name, with --init_from={experiment.folder} to keep its weights."
@@ -28,20 +27,10 @@ def resolve(experiment: Experiment, given: dict[str, Any]) -> Settings:
     elif source := given.get("init_from"):
         header = load_checkpoint(source).header
         base = replaced(for_fine_tuning(find_preset(header.preset)), msgspec.structs.asdict(header.architecture))
-        fixed = {*Architecture.__struct_fields__, "model", "glove_path"} - TUNABLE
-        if found := differences(base, given, given.keys() - fixed):
+        if found := misfits(base, given) or differences(base, given, {"model", "glove_path"}):
             raise UserError(f"--init_from={source} has {found}. Leave out what differs.")
     else:
         base = find_preset(given.get("model", Settings().model))
     settings = replaced(base, given)
     settings.check()
     return settings
-
-
-def differences(saved: Architecture, given: dict[str, Any], ignored: set[str]) -> str:
-    """The flags that differ from what is saved, in words; "" if none does."""
-    return "; ".join(
-        f"--{name}={getattr(saved, name)}, not {value}"
-        for name, value in given.items()
-        if name not in ignored and value != getattr(saved, name)
-    )

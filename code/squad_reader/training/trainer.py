@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from squad_reader import runtime
+from squad_reader.errors import UserError
 from squad_reader.models.checkpoint import Checkpoint
 from squad_reader.models.config import Settings
 from squad_reader.models.dropout import Dropout
@@ -61,6 +62,15 @@ class Trainer:
             self.optimizer.restore(start.weights, start.state)
         self._shard_gradients = tf.function(self._gradients, autograph=False)
         self._graph = tf.function(self._step, autograph=False)
+
+    def check_workers_agree(self, step: int) -> None:
+        """Refuse to go on if the workers found different checkpoints, as they would without a shared folder."""
+        steps = self._strategy.gather(self._strategy.run(tf.function(lambda: tf.fill([1], step))), axis=0).numpy()
+        if (steps != step).any():
+            raise UserError(
+                f"The workers would resume from different steps: {', '.join(map(str, steps))}. "
+                "Give them all the same --train_dir, on a disk that they share."
+            )
 
     def feed(self, schedule: Schedule, step: int) -> Iterator:
         """The replicas' batches from `step` on, prefetched to their devices."""

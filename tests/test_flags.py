@@ -1,0 +1,42 @@
+"""Wrong command lines, which are refused before TensorFlow is loaded."""
+
+import pytest
+
+from commands import refusal, run
+
+
+@pytest.fixture
+def without_tensorflow(tmp_path):
+    (tmp_path / "tensorflow.py").write_text("raise SystemExit('TensorFlow was imported')")
+    return {"PYTHONPATH": str(tmp_path)}
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--mode=trian", "Did you mean train?"),
+        ("--model=basline", "Did you mean baseline?"),
+        ("--attention=bidaff", "Did you mean bidaf?"),
+        ("--cell=lsmt", "Did you mean lstm?"),
+        ("--batchsize=3", "Did you mean --batch_size?"),
+        ("--batch_size=0", "--batch_size=0 is not valid"),
+        ("--dropout=1", "--dropout=1 is not valid"),
+        ("--learning_rate=nan", "--learning_rate=nan is not valid"),
+        ("--gpu=first", "--gpu=first is not valid"),
+        ("--train_path=nowhere.json", "nowhere.json does not exist"),
+        ("--glove_path=nowhere.txt", "nowhere.txt does not exist"),
+        ("--init_from=nowhere", "nowhere does not exist"),
+        ("stray", "belongs to no flag"),
+    ],
+)
+def test_refusals(flag, message, tmp_path, without_tensorflow):
+    assert message in refusal(f"--train_dir={tmp_path}/run", "--data_dir=sample", flag, env=without_tensorflow)
+    assert not (tmp_path / "run").exists()
+
+
+def test_help_has_the_starters_flags(without_tensorflow):
+    shown = run("--help", env=without_tensorflow).stdout.split()
+    starters = """mode experiment_name train_dir gpu num_epochs learning_rate max_gradient_norm dropout batch_size
+        hidden_size context_len question_len embedding_size glove_path print_every save_every eval_every keep data_dir
+        ckpt_load_dir json_in_path json_out_path"""
+    assert {f"--{name}" for name in starters.split()} <= set(shown)
