@@ -44,9 +44,9 @@ class _Question(msgspec.Struct, kw_only=True):
     is_impossible: bool | None = None
 
     def example(self, context: str, title: str | None) -> Example:
-        return Example(str(self.id), self.question, context, self.golds(), title or "")
+        return Example(str(self.id), self.question, context, self.golds(context), title or "")
 
-    def golds(self) -> tuple[Gold, ...] | None:
+    def golds(self, context: str) -> tuple[Gold, ...] | None:
         if self.is_impossible:
             return ()
         if self.answers is None:
@@ -54,7 +54,10 @@ class _Question(msgspec.Struct, kw_only=True):
         answers = self.answers
         if isinstance(answers, _AnswerColumns):
             answers = list(map(_Answer, answers.text, answers.answer_start))
-        return tuple(Gold(answer.text, answer.answer_start or 0) for answer in answers)
+        return tuple(
+            Gold(answer.text, max(context.find(answer.text), 0) if answer.answer_start is None else answer.answer_start)
+            for answer in answers
+        )
 
 
 class _Row(_Question, kw_only=True):

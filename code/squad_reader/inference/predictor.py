@@ -13,6 +13,7 @@ from squad_reader.data.features import Batch, Features
 from squad_reader.data.windows import place_windows
 from squad_reader.inference.spans import SpanLogits
 from squad_reader.models.checkpoint import Checkpoint
+from squad_reader.models.dropout import Dropout
 from squad_reader.models.inputs import signature
 from squad_reader.models.network import Network
 
@@ -55,10 +56,7 @@ class Predictor:
             total=int(lengths.sum()), desc="Reading", unit="token", unit_scale=True, delay=2, leave=False, disable=None
         ) as progress:
             for group, group_lengths in zip(np.split(pairs, borders), np.split(lengths, borders), strict=True):
-                plans = [
-                    self._windows(*pair, length)
-                    for pair, length in zip(group.tolist(), group_lengths.tolist(), strict=True)
-                ]
+                plans = list(map(self._windows, *group.T.tolist(), group_lengths.tolist()))
                 results = self._read(questions, contexts, sorted(w for plan in plans for w in plan), progress)
                 for plan in plans:
                     yield SpanLogits.joined([results[window] for window in plan]) if plan else None
@@ -79,8 +77,11 @@ class Predictor:
         if len(batches) > 1:  # A batch with fewer rows would need a compilation of its own.
             batches[-1] += batches[-1][-1:] * (BATCH_ROWS - len(batches[-1]))
         if batches and not self._graph:
-            self._graph = self._network.trace(signature(_make_batch(questions, contexts, batches[0])))
+            example = _make_batch(questions, contexts, batches[0][:1])
+            self._network.make_weights(example)
             self._network.load(self._weights)
+            graph = tf.function(lambda batch: self._network(batch, drop=Dropout()), autograph=False)
+            self._graph = graph.get_concrete_function(signature(example))
 
         def run(batch: list[_Window]) -> Any:
             assert self._graph

@@ -50,7 +50,7 @@ def best_spans(logits: SpanLogits, count: int, temperature: float = 1.0) -> list
     best = best[flat[best] > IMPOSSIBLE]
     firsts, extents = np.divmod(best, logits.spans.shape[1])
     probabilities = np.exp(log_softmax(flat, temperature)[best])
-    return list(map(Span, firsts.tolist(), (firsts + extents).tolist(), probabilities.tolist()))
+    return [Span(int(i), int(i + k), float(p)) for i, k, p in zip(firsts, extents, probabilities, strict=True)]
 
 
 def independent_span(logits: SpanLogits) -> Span:

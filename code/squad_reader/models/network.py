@@ -3,7 +3,6 @@
 Shapes name their axes: N is the context's length, M the question's, and h the hidden size.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
@@ -126,12 +125,13 @@ class Network(keras.layers.Layer):
             return states, states
         later = drop(self.decoder(states, mask=mask))
         if self.config.decoder == "rnn":
-            return states, later
+            return drop(states), later
+        blended = drop(blended)
         return ops.concatenate([blended, states], axis=-1), ops.concatenate([blended, later], axis=-1)
 
-    def trace(self, signature: Batch) -> Callable[[Batch], Logits]:
-        """Make the weights, and one graph that predicts for batches of every size and length."""
-        return tf.function(lambda batch: self(batch, drop=Dropout()), autograph=False).get_concrete_function(signature)
+    def make_weights(self, example: Batch) -> None:
+        """Each layer takes its widths from what it is given, so run once on a batch."""
+        self(tf.nest.map_structure(tf.constant, example), drop=Dropout())
 
     def describe(self) -> str:
         """The layers in order, each with its kind and its number of weights."""

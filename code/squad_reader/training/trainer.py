@@ -48,12 +48,13 @@ class Trainer:
         rows = batches.size // strategy.num_replicas_in_sync
         cores = 1 if runtime.gpus() else runtime.cores() // len(strategy.extended.worker_devices)
         self._shards = max(min(cores, rows // SMALLEST_SHARD), 1)
-        self._signature = signature(batches.make(0, 1))
+        example = batches.make(0, window=1)
+        self._signature = signature(example)
 
         keras.utils.set_random_seed(settings.seed)
         with strategy.scope():
             self.network = Network(start.header.architecture, len(start.vocabulary.words), precision)
-            self.network.trace(self._signature.batch)
+            self.network.make_weights(example.batch)
             if start.weights:
                 self.network.load(start.weights)
         self._weights = {name: weight.value for name, weight in self.network.named_weights().items()}
