@@ -15,7 +15,14 @@ from squad_reader.training.history import read_history
 KILLS = int(os.environ.get("TEST_KILLS", "2"))
 STEPS = 12 * (KILLS + 3)
 # A save at every step, so that most kills land in one.
-FLAGS = (*PLAIN, f"--max_steps={STEPS}", "--save_every=1", "--eval_every=9", "--optimizer=muon", "--weight_averaging=0.9")
+FLAGS = (
+    *PLAIN,
+    f"--max_steps={STEPS}",
+    "--save_every=1",
+    "--eval_every=9",
+    "--optimizer=muon",
+    "--weight_averaging=0.9",
+)
 
 
 def curves(folder):

@@ -16,7 +16,7 @@ from squad_reader.data.texts import Texts
 from squad_reader.data.vectors import Vectors
 from squad_reader.data.vocabulary import Vocabulary, common_words
 from squad_reader.models.checkpoint import Header
-from squad_reader.models.inputs import Featurizer, signature
+from squad_reader.models.inputs import Featurizer
 from squad_reader.models.network import Network
 from squad_reader.models.presets import PRESETS
 from tiny_encoder import write_tiny_encoder
@@ -42,7 +42,11 @@ def write_inputs(folder, preset):
     (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, records)))
     flags = [f"--data_dir={folder}", *(f"--{split}_path={folder}/questions.jsonl" for split in ("train", "dev"))]
     if preset.contextual_model:
-        return [*flags, f"--contextual_model={write_tiny_encoder(folder.with_name('encoder'))}", "--contextual_layers=1,2"]
+        return [
+            *flags,
+            f"--contextual_model={write_tiny_encoder(folder.with_name('encoder'))}",
+            "--contextual_layers=1,2",
+        ]
     words, random = common_words([Texts([e.question + " " + e.context for e in EXAMPLES])]), np.random.default_rng(0)
     (folder / "vectors.txt").write_text("".join(f"{w} {' '.join(map(str, random.normal(size=12)))}\n" for w in words))
     return [*flags, f"--glove_path={folder}/vectors.txt"]
@@ -88,7 +92,7 @@ def test_parameter_counts(preset, width, expected, tolerance, tmp_path):
     features = Featurizer(Header(preset=preset, architecture=config), vocabulary)(Texts(["a"]))
     tokens = features.gather(*np.array([[0], [0], [1]]), multiple=1)
     network = Network(config, 0)
-    network.trace(signature(Batch(tokens, tokens)))
+    network.make_weights(Batch(tokens, tokens))
     assert network.count_params() == pytest.approx(expected, abs=tolerance)
 
 

@@ -25,7 +25,6 @@ def import_tensorflow() -> None:
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ["KERAS_BACKEND"] = "tensorflow"
-        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")  # Each length has its own kernels.
         if "avx512f" in _processor("flags").split():
             os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
         with _stderr_hidden():

@@ -38,7 +38,7 @@ class _Flag:
         self.help = described.extra_json_schema["description"] + (f" ({', '.join(self.choices)})" * bool(self.choices))
 
     def define(self, values: flags.FlagValues) -> None:
-        define = {inspect.BoolType: flags.DEFINE_boolean, inspect.VarTupleType: flags.DEFINE_list}
+        define: dict[type, Any] = {inspect.BoolType: flags.DEFINE_boolean, inspect.VarTupleType: flags.DEFINE_list}
         define.get(type(self.kind), flags.DEFINE_string)(self.name, None, self.help, flag_values=values)
 
     def convert(self, value: Any) -> Any:

@@ -1,18 +1,14 @@
 """Finding the reader and the dev questions that a command names."""
 
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import msgspec
 
 from squad_reader import runtime
 from squad_reader.cli.options import Command
 from squad_reader.data.examples import Example
 from squad_reader.data.sources import Sources
 from squad_reader.errors import UserError
-from squad_reader.models.checkpoint import Checkpoint, find_checkpoint, load_checkpoint
-from squad_reader.models.config import ADJUSTABLE, misfits
+from squad_reader.models.checkpoint import find_checkpoint, load_checkpoint
 from squad_reader.training.experiment import Experiment
 
 if TYPE_CHECKING:
@@ -31,20 +27,9 @@ def named_checkpoint(command: Command, default: str = "") -> str | Path:
     return default
 
 
-def adjusted(checkpoint: Checkpoint, command: Command) -> Checkpoint:
-    """The checkpoint with the flags that may change it. A flag that contradicts its weights is refused."""
-    architecture = checkpoint.header.architecture
-    if found := misfits(architecture, command.given):
-        raise UserError(f"The checkpoint has {found}. Leave out what differs.")
-    changes = {name: command.given[name] for name in command.given.keys() & ADJUSTABLE}
-    architecture = msgspec.structs.replace(architecture, **changes)
-    architecture.check()
-    return dataclasses.replace(checkpoint, header=msgspec.structs.replace(checkpoint.header, architecture=architecture))
-
-
 def load_reader(command: Command, location: str | Path) -> "Reader":
     """Load a checkpoint, and only then TensorFlow: check other input first, so that a mistake is reported at once."""
-    checkpoint = adjusted(load_checkpoint(location), command)
+    checkpoint = load_checkpoint(location).adjusted(command.given)
     runtime.start(command.options.gpu)
     from squad_reader.inference.reader import Reader
 

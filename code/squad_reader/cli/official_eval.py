@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from pathlib import Path
 
 from squad_reader.cli.loading import load_reader, named_checkpoint
@@ -23,7 +22,7 @@ def run(command: Command) -> None:
     source, target = (Path(path).expanduser() for path in (command.options.json_in_path, command.options.json_out_path))
     examples = read_examples(source)
     require_unique_ids(examples, source)
-    if target.is_dir() or (target.is_file() and os.path.samefile(source, target)):
+    if target.is_dir() or (target.is_file() and target.samefile(source)):
         raise UserError(f"--json_out_path={target} is a folder or the questions' own file. Name another file.")
 
     with atomic_path(target) as temporary:  # Entered first, so that a path that cannot be written fails at once.

@@ -73,7 +73,7 @@ def _record_type(layers: int, width: int) -> np.dtype:
 
 
 def _key(encoder: Encoder, texts: Sequence[str], spans: Sequence[np.ndarray]) -> str:
-    digest = hashlib.sha256(f"{FORMAT_VERSION} {encoder.fingerprint} {encoder.layers}".encode())
+    digest = hashlib.sha256(f"{FORMAT_VERSION} {encoder.fingerprint} {encoder.layers} {encoder.precision}".encode())
     for text, text_spans in zip(texts, spans, strict=True):
         digest.update(f" {len(text)} {len(text_spans)} {text}".encode(errors="surrogatepass"))
         digest.update(text_spans.astype("<i4").tobytes())

@@ -57,7 +57,7 @@ class Encoder:
         if precision not in PRECISIONS:
             raise UserError(f"The encoder cannot compute in {precision!r}. Choose one of {', '.join(PRECISIONS)}.")
         pretrained = Pretrained(name)
-        self.name = name
+        self.name, self.precision = name, precision
         self.layers = _choose_layers(layers, pretrained)
         self.width = pretrained.width
         weights = pretrained.read_weights(max(self.layers))

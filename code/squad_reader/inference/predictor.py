@@ -13,11 +13,11 @@ from squad_reader.data.features import Batch, Features
 from squad_reader.data.windows import place_windows
 from squad_reader.inference.spans import SpanLogits
 from squad_reader.models.checkpoint import Checkpoint
-from squad_reader.models.dropout import Dropout
 from squad_reader.models.inputs import signature
-from squad_reader.models.network import Network
+from squad_reader.models.network import Logits, Network
 
 BATCH_ROWS = 32
+LENGTH_MULTIPLE = 16
 GROUP_TOKENS = 1_000_000  # How much context, counted once for each question, has its logits in memory at once.
 QUESTION_TOKENS = 256  # More of a question than this is not read.
 
@@ -45,7 +45,7 @@ class Predictor:
     def load(self, checkpoint: Checkpoint) -> None:
         """Switch to other weights of the same architecture."""
         self._weights = checkpoint.weights
-        if self._graph:
+        if self._network.weights_are_made:
             self._network.load(self._weights)
 
     def logits(self, questions: Features, contexts: Features, pairs: np.ndarray) -> Iterator[SpanLogits | None]:
@@ -61,6 +61,18 @@ class Predictor:
                 for plan in plans:
                     yield SpanLogits.joined([results[window] for window in plan]) if plan else None
 
+    def _forward(self, example: Callable[[], Batch], rows: int) -> Callable[[Batch], Logits]:
+        """One graph serves batches of every shape. A first single row is done sooner without it."""
+        if not self._network.weights_are_made:
+            self._network.make_weights(example())
+            self._network.load(self._weights)
+            if rows == 1:
+                return self._network.predict
+        if not self._graph:
+            graph = tf.function(self._network.predict, autograph=False)
+            self._graph = graph.get_concrete_function(signature(example()))
+        return self._graph
+
     def _windows(self, question: int, context: int, length: int) -> list[_Window]:
         return [
             _Window(
@@ -73,19 +85,15 @@ class Predictor:
     def _read(
         self, questions: Features, contexts: Features, windows: list[_Window], progress: tqdm
     ) -> dict[_Window, SpanLogits]:
+        if not windows:
+            return {}
         batches = [windows[start : start + BATCH_ROWS] for start in range(0, len(windows), BATCH_ROWS)]
         if len(batches) > 1:  # A batch with fewer rows would need a compilation of its own.
             batches[-1] += batches[-1][-1:] * (BATCH_ROWS - len(batches[-1]))
-        if batches and not self._graph:
-            example = _make_batch(questions, contexts, batches[0][:1])
-            self._network.make_weights(example)
-            self._network.load(self._weights)
-            graph = tf.function(lambda batch: self._network(batch, drop=Dropout()), autograph=False)
-            self._graph = graph.get_concrete_function(signature(example))
+        forward = self._forward(lambda: _make_batch(questions, contexts, windows[:1]), len(windows))
 
         def run(batch: list[_Window]) -> Any:
-            assert self._graph
-            return [np.asarray(tensor) for tensor in self._graph(_make_batch(questions, contexts, batch))]
+            return [np.asarray(tensor) for tensor in forward(_make_batch(questions, contexts, batch))]
 
         results = {}
         with runtime.reporting_exhaustion():
@@ -106,7 +114,7 @@ def _make_batch(questions: Features, contexts: Features, windows: list[_Window])
     asked = np.array([window.question for window in windows])
     asked_lengths = np.minimum(questions.texts.lengths[asked], QUESTION_TOKENS)
     return Batch(
-        contexts.gather(texts, starts, lengths, multiple=8),
-        questions.gather(asked, np.zeros_like(asked), asked_lengths, multiple=8),
+        contexts.gather(texts, starts, lengths, LENGTH_MULTIPLE),
+        questions.gather(asked, np.zeros_like(asked), asked_lengths, LENGTH_MULTIPLE),
         context_of,
     )

@@ -10,7 +10,7 @@ from squad_reader.data.features import Features
 from squad_reader.data.texts import Texts
 from squad_reader.errors import UserError
 from squad_reader.inference.answers import NO_ANSWER, Answer, Inspection
-from squad_reader.inference.spans import SpanLogits, best_spans, independent_span, log_softmax, to_answer
+from squad_reader.inference.spans import SpanLogits, best_spans, independent_span, pointer_probabilities, to_answer
 from squad_reader.limits import check_lengths
 from squad_reader.models.checkpoint import BUNDLED, Checkpoint, load_checkpoint
 
@@ -42,9 +42,18 @@ class Reader:
         self._last_read: Features | None = None
 
     @classmethod
-    def load(cls, path: str | Path = BUNDLED, *, precision: str = "auto") -> "Reader":
-        """The bundled reader, or that of an experiment's or a checkpoint's folder."""
-        return cls(load_checkpoint(path), precision=precision)
+    def load(
+        cls, path: str | Path = BUNDLED, *, precision: str = "auto", contextual_model: str | Path = ""
+    ) -> "Reader":
+        """The bundled reader, or that of an experiment's or a checkpoint's folder, ready to answer at full speed.
+
+        `contextual_model` says where the checkpoint's encoder is, if it has moved or the hub is out of reach.
+        """
+        moved = {"contextual_model": str(contextual_model)} if contextual_model else {}
+        reader = cls(load_checkpoint(path).adjusted(moved), precision=precision)
+        for _ in range(2):  # The first answer makes the network, and the second its graph.
+            reader.answer("Ready?", "Yes")
+        return reader
 
     def answer(self, question: str, context: str, top_k: int = 1) -> list[Answer]:
         """Up to `top_k` distinct spans, best first. A blank question or context gets one answer, which is empty.
@@ -74,8 +83,7 @@ class Reader:
             contexts.spans_of(row),
             Texts([question]).spans[: logits.attention.shape[1]],
             logits.attention,
-            np.exp(log_softmax(logits.start)),
-            np.exp(log_softmax(logits.end)),
+            *pointer_probabilities(logits, self.checkpoint.header.temperature),
         )
 
     def _logits(self, pairs: list[tuple[str, str]]) -> Iterator[tuple[SpanLogits | None, Texts, int]]:

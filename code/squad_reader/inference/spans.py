@@ -59,9 +59,16 @@ def independent_span(logits: SpanLogits) -> Span:
     return Span(int(logits.start.argmax()), int(logits.end.argmax()), float(probability))
 
 
+def pointer_probabilities(logits: SpanLogits, temperature: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's probability of starting the answer, and of ending it: sums over the spans that do."""
+    spans = np.exp(log_softmax(logits.spans, temperature))
+    lasts = np.indices(spans.shape).sum(axis=0)
+    return spans.sum(axis=1), np.bincount(lasts.ravel(), spans.ravel())[: len(spans)]
+
+
 def span_loss(logits: SpanLogits, first: int, last: int) -> float:
     """-log p(span), where a span that is longer than any allowed counts as the longest one from its start."""
-    allowed = np.count_nonzero(logits.spans[first] > IMPOSSIBLE)
+    allowed = int(np.count_nonzero(logits.spans[first] > IMPOSSIBLE))
     return -float(log_softmax(logits.spans)[first, min(last - first, allowed - 1)])
 
 

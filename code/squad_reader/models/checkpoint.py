@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -20,7 +20,7 @@ from squad_reader.data.vectors import TABLE_FILE, WORDS_FILE, Vectors, open_vect
 from squad_reader.data.vocabulary import Vocabulary
 from squad_reader.errors import UserError
 from squad_reader.files import atomic_path, cached, reading
-from squad_reader.models.config import Architecture
+from squad_reader.models.config import ADJUSTABLE, Architecture, misfits
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
@@ -57,6 +57,19 @@ class Checkpoint:
     def parameters(self) -> int:
         """The number of trained weights."""
         return sum(weight.size for weight in self.weights.values())
+
+    def with_header(self, **changes: object) -> "Checkpoint":
+        """A copy with these fields of the header replaced."""
+        return replace(self, header=msgspec.structs.replace(self.header, **changes))
+
+    def adjusted(self, flags: dict) -> "Checkpoint":
+        """A copy with those of the flags that may change a trained reader. One that contradicts it is refused."""
+        if found := misfits(self.header.architecture, flags):
+            raise UserError(f"The checkpoint has {found}. Leave out what differs.")
+        changes = {name: flags[name] for name in flags.keys() & ADJUSTABLE}
+        architecture = msgspec.structs.replace(self.header.architecture, **changes)
+        architecture.check()
+        return self.with_header(architecture=architecture)
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:

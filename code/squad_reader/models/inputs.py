@@ -27,7 +27,7 @@ class Featurizer:
             self.encoder = Encoder(config.contextual_model, config.contextual_layers, precision=precision)
             if header.encoder_fingerprint not in ("", self.encoder.fingerprint):
                 raise UserError(
-                    f"{config.contextual_model} is not the encoder that this reader was trained with: its files differ. "
+                    f"{config.contextual_model} is not the encoder that this reader was trained with. "
                     "Name the right one with --contextual_model."
                 )
 

@@ -11,6 +11,7 @@ from keras import ops
 
 from squad_reader import layers
 from squad_reader.data.features import Batch
+from squad_reader.errors import UserError
 from squad_reader.layers.pointers import following
 from squad_reader.models.checkpoint import Arrays
 from squad_reader.models.config import Architecture
@@ -129,9 +130,18 @@ class Network(keras.layers.Layer):
         blended = drop(blended)
         return ops.concatenate([blended, states], axis=-1), ops.concatenate([blended, later], axis=-1)
 
+    def predict(self, batch: Batch) -> Logits:
+        """The logits, with no dropout, for a batch of arrays or tensors."""
+        return self(tf.nest.map_structure(tf.convert_to_tensor, batch), drop=Dropout())
+
     def make_weights(self, example: Batch) -> None:
         """Each layer takes its widths from what it is given, so run once on a batch."""
-        self(tf.nest.map_structure(tf.constant, example), drop=Dropout())
+        self.predict(example)
+
+    @property
+    def weights_are_made(self) -> bool:
+        """Whether the network has run."""
+        return self.end_pointer.built
 
     def describe(self) -> str:
         """The layers in order, each with its kind and its number of weights."""
@@ -145,5 +155,10 @@ class Network(keras.layers.Layer):
 
     def load(self, arrays: Arrays) -> None:
         """Take every weight's value from a checkpoint."""
-        for name, weight in self.named_weights().items():
+        weights = self.named_weights()
+        if odd := {(name, w.shape) for name, w in arrays.items()} ^ {(n, tuple(w.shape)) for n, w in weights.items()}:
+            raise UserError(
+                f"The checkpoint and the code differ in {min(odd)[0]}. Use the layers it was trained with."
+            )
+        for name, weight in weights.items():
             weight.assign(arrays[name])

@@ -49,10 +49,11 @@ fast = Settings(
     num_epochs=2,
     batch_size=64,
     optimizer="muon",
-    learning_rate=0.01,
+    learning_rate=0.012,
     weight_decay=0.05,
     dropout=0.0,
-    short_share=0.7,
+    short_share=0.75,
+    short_len=48,
     eval_every=1000,
 )
 accurate = replace(fast, model="accurate", char_size=48, hidden_size=128, dropout=0.15, num_epochs=10)

@@ -1,4 +1,4 @@
-"""Training batches. A step's batch is a function of the seed and the step, so a resumed run needs no more than those."""
+"""Training batches. Each is a function of the seed and the step, so a resumed run needs no more than those."""
 
 import math
 from typing import Any, NamedTuple

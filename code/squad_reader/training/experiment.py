@@ -20,6 +20,7 @@ from squad_reader.models.checkpoint import (
     step_files,
 )
 from squad_reader.models.config import Settings
+from squad_reader.training.history import EVENT_FILES
 
 
 class Experiment:
@@ -38,6 +39,13 @@ class Experiment:
     def has_checkpoint(self) -> bool:
         """Whether there is any trained state to lose."""
         return self.best_path.exists() or bool(step_files(self._latest_dir))
+
+    def check_is_ours(self) -> None:
+        """Refuse another program's run, such as the course starter's, whose flags and curves would be overwritten."""
+        if self.flags_path.exists():
+            self.read_settings()
+        elif any(self.folder.glob(EVENT_FILES)):
+            raise UserError(f"{self.folder} holds another program's TensorBoard events. Use another name.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:

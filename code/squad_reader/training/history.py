@@ -7,6 +7,7 @@ from pathlib import Path
 from squad_reader.files import atomic_path
 
 HISTORY_FILE = "history.jsonl"
+EVENT_FILES = "events.out.tfevents.*"
 
 # "step", "seconds" since the run began, and some of: train/loss, train/gradient_norm, train/learning_rate, train/F1,
 # train/EM, dev/loss, dev/F1, dev/EM. Scores are fractions.
@@ -31,7 +32,7 @@ class History:
         kept = [record for record in read_history(folder) if record["step"] <= step]
         with atomic_path(folder / HISTORY_FILE) as path:
             path.write_text("".join(json.dumps(record) + "\n" for record in kept), encoding="ascii")
-        for events in folder.glob("events.out.tfevents.*"):
+        for events in folder.glob(EVENT_FILES):
             events.unlink()
         self._file = (folder / HISTORY_FILE).open("a", buffering=1, encoding="ascii")
         self._events = Writer(str(folder))

@@ -116,7 +116,7 @@ class Run:
         if not all(map(math.isfinite, report)):
             raise UserError(
                 f"The loss is not finite at step {self._step + 1}; any earlier checkpoint is kept. "
-                "Train with a lower --learning_rate."
+                "Start another experiment with a lower --learning_rate, and --init_from to go on from that checkpoint."
             )
         self._step += 1
         progress = self._progress
@@ -178,6 +178,7 @@ class Run:
     def _snapshot(self) -> Checkpoint:
         self._progress.seconds = self._now()["seconds"]
         self._progress.peak_memory = max(self._progress.peak_memory, runtime.peak_memory())
+        self._progress.hardware = runtime.describe_hardware()
         header = msgspec.structs.replace(
             self._start.header,
             encoder_fingerprint=self._fingerprint,

@@ -69,7 +69,9 @@ class Optimizer:
 
     def export(self) -> tuple[Arrays, Arrays]:
         """The weights to predict with, and the state to resume from."""
-        weights, state = ({name: np.array(variable.numpy()) for name, variable in part.items()} for part in self._parts())
+        weights, state = (
+            {name: np.array(variable.numpy()) for name, variable in part.items()} for part in self._parts()
+        )
         return weights, state
 
     def restore(self, weights: Arrays, state: Arrays) -> None:

@@ -44,8 +44,8 @@ def prepare(experiment: Experiment, settings: Settings) -> Prepared:
     for split, digest in digests.items():
         if latest and latest.header.notes["digests"][split] != digest:
             raise UserError(
-                f"The {split} questions in {dev_path if split == 'dev' and dev_path else train_path} are not those that "
-                f"{experiment.folder} was started on. Put those back, or use another name with "
+                f"The {split} questions in {dev_path if split == 'dev' and dev_path else train_path} are not those "
+                f"that {experiment.folder} was started on. Put those back, or use another name with "
                 f"--init_from={experiment.folder}."
             )
 
@@ -57,7 +57,10 @@ def prepare(experiment: Experiment, settings: Settings) -> Prepared:
     logger.info("Training data: %s. %s", train_path, ". ".join(located.summary()))
     logger.info("Dev data: %s questions, %s", f"{len(dev_examples):,}", dev_path or "from the training file")
     train, dev = QuestionSet(located.examples), QuestionSet(dev_examples)
-    start = latest or (_borrowed if settings.init_from else _untrained)(settings, train)
+    if latest:
+        start = latest.adjusted({"contextual_model": settings.contextual_model})
+    else:
+        start = (_borrowed if settings.init_from else _untrained)(settings, train)
     return Prepared(
         start, (train, train.answer_tokens(located)), (dev, dev.answer_tokens(locate_answers(dev_examples))), digests
     )

@@ -13,6 +13,7 @@ class Progress(msgspec.Struct, kw_only=True):
     schedule: tuple[int, int] = (0, 0)  # its first step, and its end
     seconds: float = 0.0
     peak_memory: int = 0
+    hardware: str = ""
     smoothed_loss: float | None = None
     sample_scores: Scores | None = None  # of this step, on a sample of dev, if it was evaluated
     whole_scores: Scores | None = None  # and on all of dev

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from squad_reader import runtime
 from squad_reader.data.sources import Sources
 from squad_reader.models.checkpoint import Checkpoint
 from squad_reader.models.config import Settings, replaced
@@ -27,7 +26,7 @@ def describe_result(settings: Settings, best: Checkpoint, last: Checkpoint, step
         "best_step": best.header.step,
         "minutes": round(progress.seconds / 60, 2),
         "peak_memory_gb": round(progress.peak_memory / 1e9, 2),
-        "hardware": runtime.describe_hardware(),
+        "hardware": progress.hardware,
         "data": progress.digests,
     }
 

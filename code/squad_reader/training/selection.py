@@ -29,7 +29,7 @@ def keep_if_best(
     def with_whole_scores(checkpoint: Checkpoint) -> tuple[Checkpoint, Scores]:
         progress = Progress.of(checkpoint)
         progress.whole_scores = progress.whole_scores or score_whole(checkpoint)
-        return _with_header(checkpoint, notes=msgspec.to_builtins(progress)), progress.whole_scores
+        return checkpoint.with_header(notes=msgspec.to_builtins(progress)), progress.whole_scores
 
     if experiment.best_path.exists():
         best = load_checkpoint(experiment.best_path)
@@ -43,10 +43,6 @@ def keep_if_best(
                 save_checkpoint(best, experiment.best_path)
         if not wins:
             return
-    candidate = _with_header(dataclasses.replace(candidate, state={}), temperature=calibrate(candidate))
+    candidate = dataclasses.replace(candidate, state={}).with_header(temperature=calibrate(candidate))
     save_checkpoint(candidate, experiment.best_path)
     logger.info("Saved the best checkpoint so far to %s", experiment.best_path.parent)
-
-
-def _with_header(checkpoint: Checkpoint, **changes: object) -> Checkpoint:
-    return dataclasses.replace(checkpoint, header=msgspec.structs.replace(checkpoint.header, **changes))
