@@ -26,6 +26,9 @@ setup(
         "cuda": ["tensorflow[and-cuda]"],
         "peers": ["torch==2.13.0", "transformers>=5,<6"],
         # The linters are held to one series, because a new one can fail code that has not changed.
-        "dev": ["pytest>=8.3", "hypothesis>=6.120", "selenium>=4.25", "ruff~=0.17.8", "mypy~=2.5.0", "build>=1.2"],
+        "dev": [
+            *("pytest>=8.3", "pytest-xdist>=3.6", "hypothesis>=6.120", "selenium>=4.25"),
+            *("ruff~=0.17.8", "mypy~=2.5.0", "build>=1.2"),
+        ],
     },
 )

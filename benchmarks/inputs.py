@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import cycle, islice
 from pathlib import Path
 
-from squad_reader.data.examples import Example
+from squad_reader.examples import Example
 
 
 def write_questions(path: Path, examples: Iterable[Example]) -> Path:

@@ -12,7 +12,7 @@ import numpy as np
 
 from squad_reader import Answer, Reader, metrics, runtime
 from squad_reader.data.datasets import read_examples
-from squad_reader.data.examples import Example
+from squad_reader.examples import Example
 
 BINS = 10
 ARTICLE_STRIDE = 20  # One question in this many is also asked of its whole article.

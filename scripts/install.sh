@@ -27,7 +27,7 @@ make_venv() {
 
 install() {
     if command -v uv >/dev/null; then
-        uv pip install --python .venv/bin/python "$@"
+        uv pip install --compile-bytecode --python .venv/bin/python "$@"
     else
         .venv/bin/python -m pip install "$@"
     fi

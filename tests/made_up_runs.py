@@ -5,8 +5,8 @@ import numpy as np
 from squad_reader.analysis.heat_maps import typical
 from squad_reader.analysis.outcomes import judge
 from squad_reader.analysis.runs import Run
-from squad_reader.data.examples import Example, Gold
 from squad_reader.data.tokens import tokenize
+from squad_reader.examples import Example, Gold
 from squad_reader.inference.answers import Answer, Inspection
 from squad_reader.models.presets import find_preset
 

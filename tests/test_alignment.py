@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from file_strategies import any_text
 from squad_reader.data.alignment import locate_answers
 from squad_reader.data.datasets import read_examples
-from squad_reader.data.examples import Example, Gold
+from squad_reader.examples import Example, Gold
 
 
 def locate(context, *golds):

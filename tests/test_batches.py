@@ -13,7 +13,7 @@ from squad_reader.data.features import Features
 from squad_reader.data.questions import QuestionSet
 from squad_reader.data.vocabulary import Vocabulary
 from squad_reader.models.presets import PRESETS
-from squad_reader.training.batches import NO_ANSWER, Batches
+from squad_reader.training.batches import ABSENT, Batches
 from squad_reader.training.dataset import Dataset
 from squad_reader.training.distractors import NONE, find_distractors
 
@@ -39,7 +39,7 @@ def examples(labelled):
     context, question, _ = labelled.batch
     for row in np.flatnonzero(labelled.weight):
         first, last = labelled.first[row], labelled.last[row]
-        answer = () if first == NO_ANSWER else tuple(context.word[row, first : last + 1])
+        answer = () if first == ABSENT else tuple(context.word[row, first : last + 1])
         yield tuple(question.word[row][question.mask[row]]), answer
 
 

@@ -156,9 +156,8 @@ def test_features_equal_numpy(encoder: Encoder, text: str, pattern: str) -> None
     assert_close(features, numpy_features(encoder, text, spans))
 
 
-@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
-def test_reduced_precision_is_close(encoder: Encoder, precision: str) -> None:
-    assert_close(encode_all(Encoder(encoder.name, LAYERS, precision=precision)), encode_all(encoder), tolerance=0.2)
+def test_reduced_precision_is_close(encoder: Encoder) -> None:
+    assert_close(encode_all(Encoder(encoder.name, LAYERS, precision="bfloat16")), encode_all(encoder), tolerance=0.2)
 
 
 def test_outlier_dimensions_are_standardised(folder: Path) -> None:
@@ -310,9 +309,9 @@ def test_damaged_and_missing_files(folder: Path, file: str) -> None:
         Encoder(str(folder))
 
 
-@pytest.mark.parametrize("layers", [[4], [-1], [1, 1], [0, 1, 2, 3]])
+@pytest.mark.parametrize("layers", [[4], [-1]])
 def test_impossible_layers(encoder: Encoder, layers: list[int]) -> None:
-    with pytest.raises(UserError, match="up to 3 different ones from 0"):
+    with pytest.raises(UserError, match="Choose from 0"):
         Encoder(encoder.name, layers)
 
 
@@ -343,10 +342,10 @@ def test_a_cached_model_needs_no_network(encoder: Encoder, download: Mock, tmp_p
 
 def test_an_unsupported_model_is_refused_before_its_weights_download(download: Mock, folder: Path) -> None:
     edit_config(folder, model_type="t5")
-    download.side_effect = lambda _, file: folder / file
+    download.side_effect = lambda _, file, revision: folder / file
     with pytest.raises(UserError, match="unsupported"):
-        Encoder("owner/t5")
-    download.assert_called_once_with("owner/t5", "config.json")
+        Encoder("owner/t5@v1")
+    download.assert_called_once_with("owner/t5", "config.json", revision="v1")
 
 
 def caused_by(error: Exception, cause: Exception) -> Exception:

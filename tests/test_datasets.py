@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from file_strategies import any_text, damaged
 from squad_reader import limits
 from squad_reader.data.datasets import find_split, read_examples, require_unique_ids
-from squad_reader.data.examples import Example, Gold
 from squad_reader.errors import UserError
+from squad_reader.examples import Example, Gold
 
 CONTEXT = "Zoë dug the\u2028well in 1902."
 EXAMPLES = [

@@ -84,6 +84,13 @@ def test_two_workers_stop_together_and_resume(tmp_path, expected):
     assert_trained_alike(shared, expected)
 
 
+def test_a_worker_that_dies_stops_the_other_with_a_message(tmp_path):
+    with cluster(tmp_path, tmp_path) as (chief, other):
+        wait_for_line(chief, "batch time")
+        other.kill()
+        assert "Another worker has stopped" in finish([chief], status=1)[0]
+
+
 def test_refusals(tmp_path):
     assert "TF_CONFIG is not valid" in refusal(f"--train_dir={tmp_path}", *PLAIN, env={"TF_CONFIG": "{}"})
     assert "names GPU 99" in refusal(f"--train_dir={tmp_path}", *PLAIN, "--gpu=0,99")

@@ -11,8 +11,8 @@ from made_up_runs import example_of
 from squad_reader.analysis.histograms import data_plots
 from squad_reader.analysis.statistics import DataStatistics, Limits, data_tables
 from squad_reader.data.datasets import read_examples
-from squad_reader.data.examples import Example
 from squad_reader.data.vocabulary import Vocabulary
+from squad_reader.examples import Example
 
 MILL, BAY = "Ada built the mill in 1871.", "Ships sail."  # 7 and 3 tokens
 ROWS = [

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from file_strategies import any_text
-from squad_reader.data.examples import Example, Gold
+from squad_reader.examples import Example, Gold
 from squad_reader.metrics import Scores, exact_match, f1, normalize, score
 
 

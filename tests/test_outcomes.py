@@ -8,8 +8,8 @@ from squad_reader.analysis.bootstrap import paired_interval
 from squad_reader.analysis.error_kinds import Kind
 from squad_reader.analysis.outcomes import judge, scorable
 from squad_reader.analysis.question_types import question_type
-from squad_reader.data.examples import Example
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.inference.answers import NO_ANSWER
 
 CONTEXT = 'In 1871, Dr. J. Reyes built the old stone mill, i.e. "the Works." It burned in 1902. Farmers rebuilt it.'

@@ -108,6 +108,11 @@ def test_no_preset_of_a_paper_has_our_features():
         (["--span_head=joint", "--max_answer_len=0"], "needs a width"),
         (["--model=flow_dot", "--modeling_layers=0"], "--modeling_layers=1"),
         (["--model=mix_2d", "--mix_size=201"], "even"),
+        (["--model=contextual", "--contextual_layers=1,2,3,4"], "up to three"),
+        (["--model=contextual", "--contextual_layers=1,1"], "different"),
+        (["--contextual_model=./no_such_encoder"], "does not exist"),
+        (["--train_path=~no_such_user/train.json"], "does not exist"),
+        (["--train_path=caf\udce9.json"], "not valid text"),
         (["--contextual_layers=3"], "Add --contextual_model"),
     ],
 )

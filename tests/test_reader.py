@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -76,6 +77,19 @@ def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
         checkpoint.save_checkpoint(loaded, tmp_path / checkpoint.MODEL_FILE)
     with pytest.raises(UserError, match="format 99"):
         Reader.load(tmp_path)
+
+
+def test_changed_vectors_are_refused(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "best_checkpoint", tmp_path / "checkpoint")
+    np.load(folder / "vectors" / "vectors.npy", mmap_mode="r+")[-1, -1] += 1
+    with pytest.raises(UserError, match=r"vectors .* are damaged"):
+        Reader.load(folder)
+
+
+def test_scores_that_are_not_finite_are_refused(reader):
+    broken = dataclasses.replace(reader.checkpoint, weights=reader.checkpoint.weights | {"end/bias": np.array(np.nan)})
+    with pytest.raises(UserError, match="not finite"):
+        Reader(broken).answer("When?", CONTEXT)
 
 
 @settings(max_examples=60)

@@ -13,6 +13,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from commands import SAMPLE_DEV, contents, refusal, run
 from squad_reader import Reader
+from squad_reader.cli import flags
+from squad_reader.cli.loading import dev_examples
+from squad_reader.data.datasets import read_examples
 from squad_reader.models.checkpoint import load_checkpoint
 from squad_reader.training.history import read_history
 from squad_reader.training.optimizer import orthogonalise
@@ -43,6 +46,20 @@ def test_tensorboard_reads_the_curves(experiment):
     tags = {"dev/loss", "dev/F1", "dev/EM", "train/F1", "train/EM"}
     assert set(events.Tags()["tensors"]) == tags | {"train/loss", "train/gradient_norm", "train/learning_rate"}
     assert [event.step for event in events.Tensors("dev/F1")] == [40, 80, 120]
+
+
+def test_a_damaged_line_costs_the_curves_only_itself(copied):
+    records, path = read_history(copied), copied / "history.jsonl"
+    path.write_bytes(b"\0" + path.read_bytes())
+    assert read_history(copied) == records[1:]
+
+
+def test_a_repeated_data_flag_keeps_the_experiments_dev_file(copied):
+    settings = json.loads((copied / "flags.json").read_text())
+    own = {"train_path": str(SAMPLE_DEV.with_name("train-v1.1.json")), "dev_path": str(SAMPLE_DEV)}
+    (copied / "flags.json").write_text(json.dumps(settings | own))
+    command = flags.parse(["", f"--train_path={own['train_path']}"])
+    assert dev_examples(command, copied) == read_examples(SAMPLE_DEV)
 
 
 def test_the_best_checkpoint_has_the_best_exact_match(experiment):

@@ -23,6 +23,11 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {matches[0]}?" if matches else ""
 
 
+def user_path(text: str | Path) -> Path:
+    """A path as a user typed it, with "~" for their home. `Path.expanduser` fails on a name such as "~data"."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn a failure to read `path` into a `UserError`."""

@@ -25,6 +25,7 @@ def import_tensorflow() -> None:
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ["KERAS_BACKEND"] = "tensorflow"
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Take a GPU's memory only as it is needed.
         if "avx512f" in _processor("flags").split():
             os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
         with _stderr_hidden():
@@ -32,6 +33,7 @@ def import_tensorflow() -> None:
 
             tf.config.list_physical_devices()
         tf.get_logger().setLevel(logging.ERROR)
+        tf.config.experimental.enable_tensor_float_32_execution(False)  # So that float32 means the same on a GPU.
 
 
 def check_gpu_flag(gpu: str) -> None:
@@ -49,12 +51,8 @@ def start(gpu: str) -> None:
     # These networks' operations are too small to share between cores. Each core takes its own rows instead.
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(cores())
-    tf.config.experimental.enable_tensor_float_32_execution(False)  # So that float32 means the same on a GPU.
     found = tf.config.list_physical_devices("GPU")
-    chosen = [found[index] for index in _gpu_indices(gpu, len(found))]
-    tf.config.set_visible_devices(chosen, "GPU")
-    for device in chosen:
-        tf.config.experimental.set_memory_growth(device, True)
+    tf.config.set_visible_devices([found[index] for index in _gpu_indices(gpu, len(found))], "GPU")
     if not found and gpu != "none" and shutil.which("nvidia-smi"):
         logger.warning('TensorFlow cannot use this machine\'s GPU. Install the cuda extra: pip install ".[cuda]"')
 
@@ -64,6 +62,11 @@ def gpus() -> list[dict]:
     import tensorflow as tf
 
     return [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
+
+
+def concurrent_batches() -> int:
+    """How many batches to predict at once: one on each core, or just enough to keep a GPU busy."""
+    return 2 if gpus() else cores()
 
 
 def choose_precision(wanted: str) -> str:
@@ -94,14 +97,16 @@ def peak_memory() -> int:
 
 
 @contextmanager
-def reporting_exhaustion() -> Iterator[None]:
-    """Turn TensorFlow's failure to allocate into Python's own."""
+def reporting_failures() -> Iterator[None]:
+    """Turn the failures of TensorFlow that a user can remedy into ordinary errors."""
     import tensorflow as tf
 
     try:
         yield
     except tf.errors.ResourceExhaustedError as error:
         raise MemoryError from error
+    except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+        raise UserError("Another worker has stopped or is out of reach. Start them all again to resume.") from error
 
 
 def _gpu_indices(gpu: str, count: int) -> list[int]:

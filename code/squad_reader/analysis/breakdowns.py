@@ -13,9 +13,9 @@ from squad_reader.analysis.figures import Plot, add_legend, series_style, with_l
 from squad_reader.analysis.question_types import QUESTION_TYPES, TYPE_RULE, question_type
 from squad_reader.analysis.runs import Run
 from squad_reader.analysis.tables import Cell, Table, percent
-from squad_reader.data.examples import Example
 from squad_reader.data.questions import QuestionSet
 from squad_reader.data.texts import Texts
+from squad_reader.examples import Example
 
 # The shortest length of each band, in tokens.
 ANSWER_BANDS = (0, 1, 2, 3, 4, 6, 11)

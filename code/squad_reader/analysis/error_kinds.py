@@ -1,22 +1,12 @@
 """Kinds of error, told apart by where the predicted span lies."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 
-from squad_reader.data.alignment import Span
-
-SENTENCE_RULE = (
-    "A sentence ends at a full stop, question mark or exclamation mark that comes before a space and anything but a "
-    "lower-case letter. A stop after a single letter, or after a title such as Dr, ends none."
-)
-_SENTENCE_END = re.compile(
-    r"""(?: (?<!\b[A-Za-z]) (?<!\b(?:Mr|Ms|Dr|St|Mt|No)) (?<!\bMrs) \. | [?!] )
-        ["'”’)\]]* \s+ (?=[^a-z\s])""",
-    re.VERBOSE,
-)
+from squad_reader.data.alignment import CharSpan
+from squad_reader.data.sentences import sentence_borders
 
 
 class Kind(Enum):
@@ -37,7 +27,7 @@ class Kind(Enum):
 _ORDER = list(Kind)
 
 
-def error_kind(context: str, predicted: Span, true_spans: Sequence[Span]) -> tuple[Kind, Span | None]:
+def error_kind(context: str, predicted: CharSpan, true_spans: Sequence[CharSpan]) -> tuple[Kind, CharSpan | None]:
     """How an answer that is no exact match went wrong, and the true span for which that holds."""
     if not true_spans:
         return Kind.NO_SPAN, None
@@ -45,7 +35,7 @@ def error_kind(context: str, predicted: Span, true_spans: Sequence[Span]) -> tup
     return min(misses, key=lambda miss: _ORDER.index(miss[0]))
 
 
-def _compare(context: str, predicted: Span, true: Span) -> Kind:
+def _compare(context: str, predicted: CharSpan, true: CharSpan) -> Kind:
     (start, end), (true_start, true_end) = predicted, true
     if start <= true_start and true_end <= end:
         return Kind.TOO_LONG
@@ -58,7 +48,7 @@ def _compare(context: str, predicted: Span, true: Span) -> Kind:
     return Kind.WRONG_SENTENCE
 
 
-def _sentences(context: str, span: Span) -> set[int]:
+def _sentences(context: str, span: CharSpan) -> set[int]:
     """The numbers of the sentences that a span touches."""
     borders = _sentence_borders(context)
     return set(range(bisect_right(borders, span[0]), bisect_right(borders, span[1] - 1) + 1))
@@ -66,4 +56,4 @@ def _sentences(context: str, span: Span) -> set[int]:
 
 @lru_cache(maxsize=1)  # A context's questions come together.
 def _sentence_borders(context: str) -> list[int]:
-    return [found.end() for found in _SENTENCE_END.finditer(context)]
+    return sentence_borders(context, 0, len(context))

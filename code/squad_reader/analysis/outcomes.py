@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from squad_reader import metrics
 from squad_reader.analysis.error_kinds import Kind, error_kind
-from squad_reader.data.alignment import Span, locate_answers
-from squad_reader.data.examples import Example
+from squad_reader.data.alignment import CharSpan, locate_answers
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.inference.answers import Answer
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     exact_match: float
     f1: float
     kind: Kind
-    true_span: Span | None
+    true_span: CharSpan | None
 
 
 def scorable(examples: Sequence[Example]) -> list[Example]:
@@ -53,7 +53,7 @@ def true_texts(example: Example) -> list[str]:
     return list(dict.fromkeys(gold.text for gold in example.answers or ()))
 
 
-def _true_spans(example: Example, answer: Answer) -> list[Span]:
+def _true_spans(example: Example, answer: Answer) -> list[CharSpan]:
     """Where the true answers lie: only those that `answer` matches, if it matches any."""
     golds = list(dict.fromkeys(example.answers or ()))
     matched = [gold for gold in golds if metrics.exact_match(answer.text, [gold.text])]

@@ -11,13 +11,14 @@ import jinja2
 from squad_reader.analysis.breakdowns import breakdowns, error_table
 from squad_reader.analysis.comparison import difference_table, disagreement_table, settings_table, summary_table
 from squad_reader.analysis.curves import curve_plots
-from squad_reader.analysis.error_kinds import SENTENCE_RULE, Kind
+from squad_reader.analysis.error_kinds import Kind
 from squad_reader.analysis.figures import file_name
 from squad_reader.analysis.heat_maps import heat_map
 from squad_reader.analysis.outcomes import true_texts
 from squad_reader.analysis.question_types import QUESTION_TYPES, question_type
 from squad_reader.analysis.runs import Run
 from squad_reader.analysis.tables import cell_text
+from squad_reader.data.sentences import SENTENCE_RULE
 
 TEMPLATES = Path(__file__).with_name("templates")
 

@@ -9,9 +9,9 @@ import numpy as np
 from squad_reader.analysis.question_types import QUESTION_TYPES, TYPE_RULE, question_type
 from squad_reader.analysis.tables import Cell, Table, percent
 from squad_reader.data.alignment import locate_answers
-from squad_reader.data.examples import Example
 from squad_reader.data.questions import UNKNOWN, QuestionSet
 from squad_reader.data.vocabulary import Vocabulary, fold
+from squad_reader.examples import Example
 
 PERCENTILES = {"Min": 0, "Median": 50, "90%": 90, "95%": 95, "99%": 99, "Max": 100}
 POSITION_BANDS = 5

@@ -5,19 +5,18 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from squad_reader.cli.loading import load_reader, named_checkpoint
 from squad_reader.cli.options import Command, Options
 from squad_reader.cli.terminal import printable
+from squad_reader.data.sentences import sentence_borders
 from squad_reader.errors import UserError
-from squad_reader.files import read_text
+from squad_reader.files import read_text, user_path
 from squad_reader.inference.answers import Answer
 from squad_reader.limits import MAX_CONTEXT_CHARACTERS, check_lengths
 from squad_reader.models.checkpoint import BUNDLED
 
 SURROUNDING_CHARACTERS = 200  # of the sentence, at most, on each side of the answer
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+(?![a-z])|\n\s*\n")
 
 
 def run(command: Command) -> None:
@@ -39,7 +38,7 @@ def _read_context(options: Options) -> str:
         raise UserError("--mode=ask needs one text to answer from. Give either --context_path=FILE or --context=TEXT.")
     if options.context is not None:
         return options.context
-    path = Path(options.context_path).expanduser()
+    path = user_path(options.context_path)
     text = read_text(path, limit=4 * MAX_CONTEXT_CHARACTERS)
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise UserError(f"{path} is not plain text. Save it as plain text in UTF-8.")
@@ -59,21 +58,23 @@ def _prompt() -> Iterator[str]:
 
 def _show(answers: list[Answer], context: str) -> None:
     """Each answer, and its sentence. Where there is no colour, brackets mark the answer."""
-    from rich.console import Console  # Slow to import, and --json does without.
-    from rich.text import Text
+    from rich.text import Text  # Slow to import, and --json does without.
 
-    console = Console(soft_wrap=True)
-    has_colour = console.is_terminal and not console.no_color
+    from squad_reader.cli.printing import has_colour, print_text
+
     for answer in answers:
         if not answer.text:
-            console.print("No answer was found.")
+            print("No answer was found.")
             continue
+        start, end = max(answer.start - SURROUNDING_CHARACTERS, 0), answer.end + SURROUNDING_CHARACTERS
+        borders = [start, *sentence_borders(context, start, end), end]
+        before = context[max(border for border in borders if border <= answer.start) : answer.start]
+        after = context[answer.end : min(border for border in borders if border >= answer.end)]
         text = _one_line(answer.text)
-        before = _BETWEEN_SENTENCES.split(context[max(answer.start - SURROUNDING_CHARACTERS, 0) : answer.start])[-1]
-        after = _BETWEEN_SENTENCES.split(context[answer.end - 1 : answer.end + SURROUNDING_CHARACTERS])[0][1:]
-        marked = (text, "black on yellow") if has_colour else f"[{text}]"
-        console.print(Text.assemble((text, "bold"), f"  (score {answer.score:.2f})"))
-        console.print(Text.assemble("  ", _one_line(before).lstrip(), marked, _one_line(after).rstrip()))
+        marked = (text, "black on yellow") if has_colour() else f"[{text}]"
+        print_text(Text.assemble((text, "bold"), f"  (score {answer.score:.2f})"))
+        print_text(Text.assemble("  ", _one_line(before).lstrip(), marked, _one_line(after).rstrip()))
+    sys.stdout.flush()
 
 
 def _one_line(text: str) -> str:

@@ -12,7 +12,7 @@ from squad_reader.data.datasets import read_examples
 from squad_reader.data.downloads import GLOVE_ARCHIVE
 from squad_reader.data.sources import Sources, home
 from squad_reader.data.vocabulary import Vocabulary
-from squad_reader.files import atomic_path
+from squad_reader.files import atomic_path, user_path
 from squad_reader.models.config import Settings, replaced
 
 
@@ -34,7 +34,7 @@ def run(command: Command) -> None:
         for line in split.located.summary():
             print(printable(f"{name}: {line}"))
 
-    folder = Path(command.options.plots_dir or home() / "data" / "plots").expanduser()
+    folder = user_path(command.options.plots_dir or home() / "data" / "plots")
     for plot in data_plots(splits, limits):
         _save(plot, folder)
     print(f"Histograms: {folder.absolute()}")

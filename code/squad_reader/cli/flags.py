@@ -1,8 +1,8 @@
 """The flags: one for each field of `Options` and of `Settings`."""
 
+import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ from msgspec import inspect
 from squad_reader.cli.options import Command, Options
 from squad_reader.data.sources import SAMPLE
 from squad_reader.errors import UserError
-from squad_reader.files import nearest
+from squad_reader.files import nearest, reading, user_path
 from squad_reader.models.checkpoint import BUNDLED
 from squad_reader.models.config import Settings
 
@@ -87,9 +87,16 @@ def parse(arguments: Sequence[str]) -> Command:
 
 def _anchored(name: str, value: str) -> str:
     """Make a path absolute, so that a run can resume from any folder. A name that is no path stays as it is."""
-    path = Path(value).expanduser()
-    is_name = name == "contextual_model" or (name, value) == ("data_dir", SAMPLE)
-    return value if (name, value) == ("init_from", BUNDLED) or (is_name and not path.is_dir()) else str(path.absolute())
+    path = user_path(value)
+    is_hub_id = name == "contextual_model" and not (path.is_dir() or path.is_absolute() or value.startswith("."))
+    if is_hub_id or (name, value) in (("data_dir", SAMPLE), ("init_from", BUNDLED)):
+        return value
+    if name == "contextual_model":
+        with reading(path):
+            path.stat()
+    if re.search("[\ud800-\udfff]", absolute := str(path.absolute())):
+        raise UserError(f"--{name}={absolute} has a name that is not valid text in this locale. Rename it.")
+    return absolute
 
 
 def _print_help(groups: dict[str, list[_Flag]]) -> None:

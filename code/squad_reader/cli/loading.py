@@ -1,13 +1,14 @@
 """Finding the reader and the dev questions that a command names."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from squad_reader import runtime
 from squad_reader.cli.options import Command
-from squad_reader.data.examples import Example
 from squad_reader.data.sources import Sources
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.models.checkpoint import find_checkpoint, load_checkpoint
 from squad_reader.training.experiment import Experiment
 
@@ -37,10 +38,10 @@ def load_reader(command: Command, location: str | Path) -> "Reader":
 
 
 def dev_examples(command: Command, location: str | Path) -> list[Example]:
-    """The dev questions that the flags name or else, if the checkpoint lies in an experiment, that experiment's."""
+    """The dev questions of the checkpoint's experiment, if it lies in one, with the paths that the flags change."""
     given = {name: command.given[name] for name in command.given.keys() & {"data_dir", "train_path", "dev_path"}}
     experiment = experiment_of(location)
-    return (experiment.read_settings().sources if experiment and not given else Sources(**given)).dev_examples()
+    return replace(experiment.read_settings().sources if experiment else Sources(), **given).dev_examples()
 
 
 def experiment_of(location: str | Path) -> Experiment | None:

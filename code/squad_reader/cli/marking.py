@@ -6,7 +6,7 @@ from rich.text import Text
 
 from squad_reader.analysis.outcomes import Outcome, true_texts
 from squad_reader.cli.terminal import printable
-from squad_reader.data.alignment import Span
+from squad_reader.data.alignment import CharSpan
 from squad_reader.data.tokens import covering, tokenize
 
 TRUE_STYLE, START_STYLE, END_STYLE = "bold underline green", "on magenta", "on red"
@@ -59,12 +59,12 @@ def _context(outcome: Outcome, knows: Knows, colour: bool) -> Text:
     return _with_marks(text, unknown)
 
 
-def _unknown(text: str, knows: Knows) -> list[Span]:
+def _unknown(text: str, knows: Knows) -> list[CharSpan]:
     words, spans = tokenize(text)
     return [(start, end) for word, (start, end) in zip(words, spans.tolist(), strict=True) if not knows(word)]
 
 
-def _with_marks(text: Text, spans: Mapping[Marks, Sequence[Span]]) -> Text:
+def _with_marks(text: Text, spans: Mapping[Marks, Sequence[CharSpan]]) -> Text:
     """Put marks around spans. Where they meet, the longer span's go outside, and then the earlier kind's."""
     insertions = []
     for kind, ((opening, closing), marked) in enumerate(spans.items()):

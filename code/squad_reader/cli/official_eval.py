@@ -2,13 +2,12 @@
 
 import json
 import logging
-from pathlib import Path
 
 from squad_reader.cli.loading import load_reader, named_checkpoint
 from squad_reader.cli.options import Command
 from squad_reader.data.datasets import first_few, read_examples, require_unique_ids
 from squad_reader.errors import UserError
-from squad_reader.files import atomic_path
+from squad_reader.files import atomic_path, user_path
 from squad_reader.metrics import has_unanswerable, score
 
 logger = logging.getLogger(__name__)
@@ -19,7 +18,7 @@ def run(command: Command) -> None:
     location = named_checkpoint(command)
     if not command.options.json_in_path:
         raise UserError("--mode=official_eval needs questions. Add --json_in_path=FILE.")
-    source, target = (Path(path).expanduser() for path in (command.options.json_in_path, command.options.json_out_path))
+    source, target = (user_path(path) for path in (command.options.json_in_path, command.options.json_out_path))
     examples = read_examples(source)
     require_unique_ids(examples, source)
     if target.is_dir() or (target.is_file() and target.samefile(source)):

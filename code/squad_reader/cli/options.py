@@ -1,7 +1,6 @@
 """What a command line asks for."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec import Struct
 from squad_reader.analysis.question_types import QUESTION_TYPES
 from squad_reader.data.sources import home
 from squad_reader.errors import UserError
+from squad_reader.files import user_path
 from squad_reader.models.config import Settings, Size, about, replaced
 from squad_reader.models.presets import find_preset
 from squad_reader.training.experiment import Experiment
@@ -61,7 +61,7 @@ class Command:
         options = self.options
         if options.train_dir:
             folders = options.train_dir.split(",") if options.mode == "report" else [options.train_dir]
-            return [Experiment(Path(folder).expanduser()) for folder in folders]
+            return [Experiment(user_path(folder)) for folder in folders]
         if names := [name for name in options.experiment_name.split(",") if name]:
             return [Experiment(home() / "experiments" / name) for name in names]
         raise UserError(f"--mode={options.mode} needs an experiment. Add --experiment_name=NAME or --train_dir=FOLDER.")

@@ -14,8 +14,8 @@ from squad_reader.analysis.report import render_report
 from squad_reader.analysis.runs import Cost, Run
 from squad_reader.cli.loading import dev_examples, experiment_of, load_reader
 from squad_reader.cli.options import Command
-from squad_reader.data.examples import Example
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.files import atomic_path, reading
 from squad_reader.metrics import has_unanswerable
 from squad_reader.models.checkpoint import load_checkpoint

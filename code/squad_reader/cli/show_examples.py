@@ -11,8 +11,8 @@ from squad_reader.cli.loading import dev_examples, load_reader, named_checkpoint
 from squad_reader.cli.marking import describe, key
 from squad_reader.cli.options import Command, Options
 from squad_reader.cli.printing import has_colour, print_text
-from squad_reader.data.examples import Example
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.files import nearest
 from squad_reader.metrics import has_unanswerable
 

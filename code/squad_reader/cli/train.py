@@ -34,5 +34,5 @@ def run(command: Command) -> None:
         runtime.start(command.options.gpu)
         from squad_reader.training.loop import Run
 
-        with runtime.reporting_exhaustion():
+        with runtime.reporting_failures():
             Run(experiment, settings, prepared, command.options.precision, began).train()

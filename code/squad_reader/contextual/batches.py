@@ -12,7 +12,7 @@ GROUP_PIECES = 32_768
 BATCH_PIECES = 1024
 
 
-class Batch(NamedTuple):
+class PieceBatch(NamedTuple):
     """Padded windows, and the links that pool their pieces into their tokens."""
 
     piece_ids: np.ndarray  # [batch, length]
@@ -51,7 +51,7 @@ def plan_batches(windows: Sequence[Window], longest: int) -> Iterator[tuple[list
             yield indices[start : start + size], length
 
 
-def make_batch(windows: Sequence[Window], length: int) -> Batch:
+def make_batch(windows: Sequence[Window], length: int) -> PieceBatch:
     """Pad these windows to `length`, and link each token to its pieces."""
     piece_ids = np.zeros((len(windows), length), np.int32)
     for row, window in zip(piece_ids, windows, strict=True):
@@ -60,7 +60,7 @@ def make_batch(windows: Sequence[Window], length: int) -> Batch:
     counts = np.concatenate([window.stops - window.starts for window in windows])  # [tokens]
     tokens = np.repeat(np.arange(len(counts)), counts)  # [links]
     place_in_token = np.arange(len(tokens)) - tokens.searchsorted(tokens)  # [links]
-    return Batch(
+    return PieceBatch(
         piece_ids=piece_ids,
         lengths=np.array([len(window.piece_ids) for window in windows], np.int32),
         linked_pieces=(starts[tokens] + place_in_token).astype(np.int32),

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from squad_reader.contextual.pretrained import Affine, Block, Weights
 
-MASKED = -1e4  # Zero after a softmax, and finite in float16.
+MASKED = -1e4  # Zero after a softmax.
 
 
 class Bert:

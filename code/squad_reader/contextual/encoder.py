@@ -11,17 +11,16 @@ from tqdm import tqdm
 
 from squad_reader import runtime
 from squad_reader.contextual import calibration
-from squad_reader.contextual.batches import Batch, group_windows, make_batch, plan_batches
+from squad_reader.contextual.batches import PieceBatch, group_windows, make_batch, plan_batches
 from squad_reader.contextual.bert import Bert
 from squad_reader.contextual.pretrained import Pretrained
 from squad_reader.contextual.windows import Window, cut_windows
 from squad_reader.errors import UserError
 
-PRECISIONS = ("float32", "bfloat16", "float16")
-MOST_LAYERS = 3
+PRECISIONS = ("float32", "bfloat16")
 WINDOW_PIECES = 256
 
-BATCH_SPEC = Batch(
+BATCH_SPEC = PieceBatch(
     piece_ids=tf.TensorSpec([None, None], tf.int32),
     lengths=tf.TensorSpec([None], tf.int32),
     linked_pieces=tf.TensorSpec([None], tf.int32),
@@ -49,8 +48,8 @@ class Encoder:
 
     Args:
         name: a Hugging Face id, or a folder with config.json, tokenizer.json and model.safetensors.
-        layers: up to three hidden states, where 0 is the embeddings; by default, those about two thirds of the way up.
-        precision: the type to compute in: "float32", "bfloat16" or "float16".
+        layers: hidden states, where 0 is the embeddings; by default, those about two thirds of the way up.
+        precision: the type to compute in: "float32" or "bfloat16".
     """
 
     def __init__(self, name: str, layers: Sequence[int] = (), *, precision: str = "float32") -> None:
@@ -68,7 +67,7 @@ class Encoder:
         statistic = tf.TensorSpec([len(self.layers), self.width], tf.float32)
         graph = tf.function(self._token_features, autograph=False)
         self._graph = graph.get_concrete_function(BATCH_SPEC, statistic, statistic)
-        self._workers = ThreadPoolExecutor(runtime.cores(), thread_name_prefix="encoder")
+        self._workers = ThreadPoolExecutor(runtime.concurrent_batches(), thread_name_prefix="encoder")
         # The first pass changes nothing, and so measures the raw states.
         self.mean, self.deviation = np.zeros(statistic.shape, np.float32), np.ones(statistic.shape, np.float32)
         (raw_features,) = self.encode([calibration.TEXT], [calibration.SPANS])
@@ -128,7 +127,7 @@ class Encoder:
         features = np.asarray(self._graph(make_batch(windows, length), self.mean, self.deviation))
         return np.split(features, np.cumsum([len(window.starts) for window in windows[:-1]], dtype=int))
 
-    def _token_features(self, batch: Batch, mean: tf.Tensor, deviation: tf.Tensor) -> tf.Tensor:
+    def _token_features(self, batch: PieceBatch, mean: tf.Tensor, deviation: tf.Tensor) -> tf.Tensor:
         """The graph: float16 [tokens, layers, width] for all the tokens of a batch."""
         states = self._bert(batch.piece_ids, tf.sequence_mask(batch.lengths, tf.shape(batch.piece_ids)[1]))
         pieces = tf.stack([states[layer] for layer in self.layers], axis=1)  # [batch × length, layers, width]
@@ -144,9 +143,8 @@ def _choose_layers(layers: Sequence[int], pretrained: Pretrained) -> tuple[int, 
     if not layers:
         middle = round(depth * 2 / 3)
         return tuple(layer for layer in (middle - 1, middle, middle + 1) if layer <= depth)
-    if len(layers) > MOST_LAYERS or len(set(layers)) < len(layers) or not all(0 <= layer <= depth for layer in layers):
+    if not all(0 <= layer <= depth for layer in layers):
         raise UserError(
-            f"Cannot take the layers {list(layers)} from {pretrained.name}. "
-            f"Choose up to {MOST_LAYERS} different ones from 0 (the embeddings) to {depth}."
+            f"Cannot take the layers {list(layers)} from {pretrained.name}. Choose from 0 (the embeddings) to {depth}."
         )
     return tuple(layers)

@@ -9,29 +9,31 @@ import huggingface_hub
 from huggingface_hub import errors
 
 from squad_reader.errors import UserError
+from squad_reader.files import user_path
 
 logger = logging.getLogger(__name__)
 
 
 def model_file(name: str, file: str) -> Path:
-    """One file of a folder or a hub id. The network is used only if the local hub cache lacks the file."""
-    folder = Path(name).expanduser()
+    """One file of a folder, or of a hub id that may end in @REVISION. Only a file that is not cached is fetched."""
+    folder = user_path(name)
     if name and folder.is_dir():
         if not (folder / file).is_file():
             raise UserError(f"The encoder folder {name} has no {file}. Save the model there with that file.")
         return folder / file
+    name, _, revision = name.partition("@")
     try:
-        local = huggingface_hub.try_to_load_from_cache(name, file)
+        local = huggingface_hub.try_to_load_from_cache(name, file, revision=revision or None)
     except errors.HFValidationError as error:
         raise UserError(f"The encoder {name!r} is neither a folder nor a Hugging Face id. Check its name.") from error
-    return Path(local if isinstance(local, str) else _download(name, file))
+    return Path(local if isinstance(local, str) else _download(name, file, revision or None))
 
 
-def _download(name: str, file: str) -> str:
+def _download(name: str, file: str, revision: str | None) -> str:
     logger.info("Downloading %s of %s", file, name)
     try:
         with _quiet_hub():
-            return huggingface_hub.hf_hub_download(name, file)
+            return huggingface_hub.hf_hub_download(name, file, revision=revision)
     except errors.RemoteEntryNotFoundError as error:
         raise UserError(f"The encoder {name} has no {file} on the hub. Choose a model that has one.") from error
     except Exception as error:  # The hub lets its HTTP client's own exceptions through, and that client changes.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from squad_reader.data.datasets import first_few
-from squad_reader.data.examples import Example, Gold
+from squad_reader.examples import Example, Gold
 
-Span = tuple[int, int]
+CharSpan = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _defect(example: Example, golds: list[Gold]) -> str | None:
     return None if golds else "blank answer"
 
 
-def _first_found(context: str, golds: list[Gold]) -> tuple[Gold, Span] | None:
+def _first_found(context: str, golds: list[Gold]) -> tuple[Gold, CharSpan] | None:
     """The first answer that occurs, and where: at its offset in any case, or else as near to it as can be."""
     for gold in golds:
         start = min(max(gold.start, 0), len(context))
@@ -78,14 +78,14 @@ def _first_found(context: str, golds: list[Gold]) -> tuple[Gold, Span] | None:
     return None
 
 
-def _nearest(context: str, text: str, start: int) -> Span | None:
+def _nearest(context: str, text: str, start: int) -> CharSpan | None:
     """The occurrence of `text` that begins nearest to `start`."""
     before, after = context.rfind(text, 0, start + len(text)), context.find(text, start)
     spans = [(index, index + len(text)) for index in (before, after) if index >= 0]
     return min(spans, key=lambda span: abs(span[0] - start), default=None)
 
 
-def _nearest_folded(context: str, text: str, start: int) -> Span | None:
+def _nearest_folded(context: str, text: str, start: int) -> CharSpan | None:
     """Like `_nearest`, on folded text. Folding changes lengths ("ß" becomes "ss"), so the offsets are mapped back."""
     folded = _fold(text).strip()
     span = _nearest(_fold(context), folded, len(_fold(context[:start]))) if folded else None

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from squad_reader.data.examples import Example
 from squad_reader.data.json_files import read_json_examples
 from squad_reader.data.line_files import read_line_examples
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.limits import check_lengths
 
 _IDS_SHOWN = 5

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from squad_reader.data.examples import Example, Gold
 from squad_reader.errors import UserError
+from squad_reader.examples import Example, Gold
 from squad_reader.files import read_text
 from squad_reader.limits import MAX_JSON_DEPTH
 

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from squad_reader.data.examples import Example, Gold
 from squad_reader.errors import UserError
+from squad_reader.examples import Example, Gold
 from squad_reader.files import read_text
 
 _TOKEN = re.compile(r"\S+", re.ASCII)  # The starter split bytes, so a no-break space lies inside a token.

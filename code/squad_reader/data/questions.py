@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from squad_reader.data.alignment import Located
-from squad_reader.data.examples import Example
 from squad_reader.data.texts import Texts
 from squad_reader.data.tokens import covering
+from squad_reader.examples import Example
 
 UNKNOWN = -1  # in place of an answer's tokens
 

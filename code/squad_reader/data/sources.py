@@ -8,9 +8,9 @@ from pathlib import Path
 
 from squad_reader.data.datasets import find_split, read_examples
 from squad_reader.data.downloads import SOURCES, ensure_glove, ensure_squad
-from squad_reader.data.examples import Example
 from squad_reader.data.vectors import Vectors, load_vectors
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.files import reading
 
 SAMPLE = "sample"  # As a data folder, this names the bundled sample.
@@ -39,6 +39,10 @@ class Sources:
         return home() / "data" if self.data_dir in ("", SAMPLE) else Path(self.data_dir)
 
     @property
+    def _folder(self) -> Path:
+        return SAMPLE_DIR if self.data_dir == SAMPLE else self.downloads
+
+    @property
     def cache_dir(self) -> Path:
         """Where parsed vectors and contextual features are kept: beside the data, unless that is read-only."""
         read_only = self.downloads.exists() and not os.access(self.downloads, os.W_OK)
@@ -55,7 +59,7 @@ class Sources:
         dev = Path(self.dev_path) if self.dev_path else None
         if self.train_path:
             return Path(self.train_path), dev
-        folder = SAMPLE_DIR if self.data_dir == SAMPLE else self.downloads
+        folder = self._folder
         train = ensure_squad(folder, "train")
         is_squad = train.stat().st_size == SOURCES["train-v1.1.json"][0].size
         return train, dev or (ensure_squad(folder, "dev") if is_squad else find_split(folder, "dev"))
@@ -67,7 +71,8 @@ class Sources:
 
     def dev_examples(self) -> list[Example]:
         """The dev examples, without reading the training file if they have their own."""
-        dev = Path(self.dev_path) if self.dev_path else self.files()[1]
+        found = None if self.train_path else find_split(self._folder, "dev")
+        dev = Path(self.dev_path) if self.dev_path else found or self.files()[1]
         return read_examples(dev) if dev else self.splits()[1]
 
     def vectors(self, size: int) -> Vectors:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import logging
 import os
+import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 WORDS_FILE = "words.json"
 TABLE_FILE = "vectors.npy"
+CHECKED_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,13 @@ class Vectors:
     words: list[str]
     table: np.ndarray  # float32 [words, width], a read-only memory map
     folder: Path  # holds WORDS_FILE and TABLE_FILE
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of the size and the commonest words: all of a small table, and no slower for one of gigabytes."""
+        rows = CHECKED_BYTES // self.table[0].nbytes
+        described = f"{self.table.shape} {' '.join(self.words[:rows])}".encode(errors="surrogatepass")
+        return f"{zlib.crc32(self.table[:rows].data, zlib.crc32(described)):08x}"
 
 
 def load_vectors(path: Path, cache_dir: Path) -> Vectors:
@@ -49,7 +59,7 @@ def open_vectors(folder: Path) -> Vectors:
     try:
         words = json.loads((folder / WORDS_FILE).read_bytes())
         table = np.load(folder / TABLE_FILE, mmap_mode="r")
-        if not isinstance(words, list) or table.shape[:-1] != (len(words),):
+        if not isinstance(words, list) or not table.size or table.shape[:-1] != (len(words),):
             raise ValueError(f"{WORDS_FILE} does not match {TABLE_FILE}")
     except (OSError, EOFError, ValueError) as error:
         raise UserError(f"The vectors in {folder} are damaged ({error}).") from None

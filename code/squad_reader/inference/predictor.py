@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +11,7 @@ from tqdm import tqdm
 from squad_reader import runtime
 from squad_reader.data.features import Batch, Features
 from squad_reader.data.windows import place_windows
+from squad_reader.errors import UserError
 from squad_reader.inference.spans import SpanLogits
 from squad_reader.models.checkpoint import Checkpoint
 from squad_reader.models.inputs import signature
@@ -40,7 +41,7 @@ class Predictor:
         self._network = Network(self._config, len(checkpoint.vocabulary.words))
         self._weights = checkpoint.weights
         self._graph: Callable | None = None
-        self._workers = ThreadPoolExecutor(runtime.cores(), thread_name_prefix="reader")
+        self._workers = ThreadPoolExecutor(runtime.concurrent_batches(), thread_name_prefix="reader")
 
     def load(self, checkpoint: Checkpoint) -> None:
         """Switch to other weights of the same architecture."""
@@ -92,17 +93,18 @@ class Predictor:
             batches[-1] += batches[-1][-1:] * (BATCH_ROWS - len(batches[-1]))
         forward = self._forward(lambda: _make_batch(questions, contexts, windows[:1]), len(windows))
 
-        def run(batch: list[_Window]) -> Any:
-            return [np.asarray(tensor) for tensor in forward(_make_batch(questions, contexts, batch))]
+        def run(batch: list[_Window]) -> Logits:
+            return Logits(*map(np.asarray, forward(_make_batch(questions, contexts, batch))))
 
         results = {}
-        with runtime.reporting_exhaustion():
-            for batch, outputs in zip(batches, self._workers.map(run, batches), strict=True):
-                for window, (start, end, spans, attention) in zip(batch, zip(*outputs, strict=True), strict=True):
-                    kept, asked = slice(*window.kept), questions.texts.lengths[window.question]
-                    width = self._config.max_answer_len or window.length
-                    results[window] = SpanLogits(start[kept], end[kept], spans[kept, :width], attention[kept, :asked])
-                progress.update(sum(stop - start for start, stop in (window.kept for window in set(batch))))
+        for batch, outputs in zip(batches, self._workers.map(run, batches), strict=True):
+            if not np.isfinite(outputs.spans).all():
+                raise UserError("The reader's scores are not finite. Train it again with a lower --learning_rate.")
+            for window, (start, end, spans, attention) in zip(batch, zip(*outputs, strict=True), strict=True):
+                kept, asked = slice(*window.kept), questions.texts.lengths[window.question]
+                width = self._config.max_answer_len or window.length
+                results[window] = SpanLogits(start[kept], end[kept], spans[kept, :width], attention[kept, :asked])
+            progress.update(sum(stop - start for start, stop in (window.kept for window in set(batch))))
         return results
 
 

@@ -62,6 +62,7 @@ class Reader:
         """
         return self.answer_batch([(question, context)], top_k)[0]
 
+    @runtime.reporting_failures()
     def answer_batch(self, pairs: Iterable[tuple[str, str]], top_k: int = 1) -> list[list[Answer]]:
         """What `answer` gives for each (question, context), but faster."""
         if top_k < 1:
@@ -73,6 +74,7 @@ class Reader:
                 answers[index] = self._choose(logits, contexts, row, top_k) if logits else [NO_ANSWER]
         return [answers[index] for index in range(len(pairs))]
 
+    @runtime.reporting_failures()
     def inspect(self, question: str, context: str) -> Inspection:
         """The attention, and each token's probability of starting and of ending the answer."""
         check_lengths(question, context)

@@ -17,7 +17,7 @@ from typing import Any, Protocol
 
 import tensorflow as tf
 
-from squad_reader.layers.linear import column_sums
+from squad_reader.layers.bias import column_sums
 
 Tensors = Sequence[tf.Tensor]
 

@@ -19,7 +19,7 @@ from safetensors.numpy import save
 from squad_reader.data.vectors import TABLE_FILE, WORDS_FILE, Vectors, open_vectors
 from squad_reader.data.vocabulary import Vocabulary
 from squad_reader.errors import UserError
-from squad_reader.files import atomic_path, cached, reading
+from squad_reader.files import atomic_path, cached, reading, user_path
 from squad_reader.models.config import ADJUSTABLE, Architecture, misfits
 
 FORMAT_VERSION = 1
@@ -81,7 +81,7 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
         "format_version": str(FORMAT_VERSION),
         "header": msgspec.json.encode(checkpoint.header).decode(),
         "words": " ".join(checkpoint.vocabulary.words).encode("unicode_escape").decode(),
-    }
+    } | ({"vectors": vectors.checksum} if vectors else {})
     with atomic_path(path) as temporary:
         temporary.write_bytes(save(tensors, metadata | {"checksum": _checksum(tensors, metadata)}))
 
@@ -102,13 +102,15 @@ def load_checkpoint(location: str | Path) -> Checkpoint:
         header = msgspec.json.decode(metadata["header"], type=Header)
         words = metadata["words"].encode().decode("unicode_escape").split()
     vectors = open_vectors(path.with_name(VECTORS_DIR)) if header.architecture.embeddings == "glove" else None
+    if vectors and vectors.checksum != metadata.get("vectors"):
+        raise UserError(f"The vectors in {vectors.folder} are damaged, or are another run's. Restore them from a copy.")
     state = {name.removeprefix(_STATE): tensors.pop(name) for name in list(tensors) if name.startswith(_STATE)}
     return Checkpoint(header, Vocabulary(words, vectors), tensors, state)
 
 
 def find_checkpoint(location: str | Path) -> Path:
     """The file that a location stands for. For an experiment that is its best, or its latest if none was scored."""
-    path = BUNDLED_DIR if location == BUNDLED else Path(location).expanduser()
+    path = BUNDLED_DIR if location == BUNDLED else user_path(location)
     with reading(path):
         path.stat()
     candidates = path, path / MODEL_FILE, path / BEST_DIR / MODEL_FILE

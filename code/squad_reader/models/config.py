@@ -61,6 +61,8 @@ class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             raise UserError("--embeddings=none leaves the network no words to read. Add --contextual_model.")
         if self.contextual_layers and not self.contextual_model:
             raise UserError("--contextual_layers chooses among an encoder's layers. Add --contextual_model.")
+        if len(self.contextual_layers) > min(len(set(self.contextual_layers)), 3):
+            raise UserError("--contextual_layers has too many layers, or one twice. Choose up to three different ones.")
         if self.span_head == "joint" and not self.max_answer_len:
             raise UserError("--span_head=joint scores a band of spans, which needs a width. Set --max_answer_len.")
         if self.decoder == "flow" and not self.modeling_layers and self.self_attention == "none":

@@ -28,7 +28,7 @@ class Featurizer:
             if header.encoder_fingerprint not in ("", self.encoder.fingerprint):
                 raise UserError(
                     f"{config.contextual_model} is not the encoder that this reader was trained with. "
-                    "Name the right one with --contextual_model."
+                    "Name the right one with --contextual_model; a hub id may end in @REVISION."
                 )
 
     def __call__(self, texts: Texts, cache_dir: Path | None = None) -> Features:

@@ -157,8 +157,6 @@ class Network(keras.layers.Layer):
         """Take every weight's value from a checkpoint."""
         weights = self.named_weights()
         if odd := {(name, w.shape) for name, w in arrays.items()} ^ {(n, tuple(w.shape)) for n, w in weights.items()}:
-            raise UserError(
-                f"The checkpoint and the code differ in {min(odd)[0]}. Use the layers it was trained with."
-            )
+            raise UserError(f"The checkpoint and the code differ in {min(odd)[0]}. Use the layers it was trained with.")
         for name, weight in weights.items():
             weight.assign(arrays[name])

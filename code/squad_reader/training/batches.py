@@ -12,14 +12,14 @@ from squad_reader.training.distractors import CHOICES, NONE, find_distractors
 
 POOL_BATCHES = 100  # How many batches are sorted by length together.
 CONTEXT_MULTIPLE, QUESTION_MULTIPLE = 16, 8
-NO_ANSWER = -1
+ABSENT = -1
 
 
 class Labelled(NamedTuple):
     """A batch, with what the loss needs."""
 
     batch: Batch
-    first: Any  # [rows], the answer's first token in its window, or NO_ANSWER
+    first: Any  # [rows], the answer's first token in its window, or ABSENT
     last: Any  # [rows]
     weight: Any  # [rows]; over all devices they add up to 1, and a row that only fills the batch has 0
 
@@ -59,8 +59,8 @@ class Batches:
                 data.contexts.gather(contexts[rows], starts[rows], np.minimum(lengths[rows], window), CONTEXT_MULTIPLE),
                 data.questions.gather(questions[rows], np.zeros_like(rows), asked, QUESTION_MULTIPLE),
             ),
-            np.where(has_answer, first - starts, NO_ANSWER)[rows].astype(np.int32),
-            np.where(has_answer, np.minimum(last - starts, window - 1), NO_ANSWER)[rows].astype(np.int32),
+            np.where(has_answer, first - starts, ABSENT)[rows].astype(np.int32),
+            np.where(has_answer, np.minimum(last - starts, window - 1), ABSENT)[rows].astype(np.int32),
             ((places < len(questions)) / len(questions)).astype(np.float32),
         )
 

@@ -23,7 +23,7 @@ from squad_reader.training.dataset import Dataset
 TEMPERATURES = np.geomspace(0.5, 3, 37)
 
 
-class Scores(msgspec.Struct, frozen=True):
+class Evaluation(msgspec.Struct, frozen=True):
     """Means over some questions. The last two are for the starter's independent argmaxes."""
 
     loss: float
@@ -32,18 +32,18 @@ class Scores(msgspec.Struct, frozen=True):
     independent_exact_match: float
     independent_f1: float
 
-    def beats(self, other: "Scores") -> bool:
+    def beats(self, other: "Evaluation") -> bool:
         """By exact match, as in the starter. F1 and then the loss break a tie."""
         return (self.exact_match, self.f1, -self.loss) > (other.exact_match, other.f1, -other.loss)
 
 
 class Evaluator:
-    """Scores checkpoints of one architecture."""
+    """Evaluation checkpoints of one architecture."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._predictor = Predictor(checkpoint)
 
-    def score(self, checkpoint: Checkpoint, data: Dataset, indices: np.ndarray) -> Scores:
+    def score(self, checkpoint: Checkpoint, data: Dataset, indices: np.ndarray) -> Evaluation:
         """The official metric on these examples, and -log p(answer) among the spans that a reader may give."""
         losses, best, independent = [], {}, {}
         for index, logits in self._logits(checkpoint, data, indices):
@@ -53,7 +53,7 @@ class Evaluator:
                 losses.append(span_loss(logits, *data.answers[index]))
         examples = [data.source.examples[index]._replace(id=str(index)) for index in indices]  # Ids may repeat.
         loss = sum(losses) / max(len(losses), 1)
-        return Scores(loss, *metrics.score(examples, best), *metrics.score(examples, independent))
+        return Evaluation(loss, *metrics.score(examples, best), *metrics.score(examples, independent))
 
     def fit_temperature(self, checkpoint: Checkpoint, data: Dataset, indices: np.ndarray) -> float:
         """The temperature at which the best span's probability best predicts that it is right (Guo et al., 2017).

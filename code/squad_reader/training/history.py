@@ -15,11 +15,12 @@ Record = dict[str, float]
 
 
 def read_history(folder: Path) -> list[Record]:
-    """The records so far. A last line that is half written, by a run that is live or was killed, is left out."""
+    """The records so far. A line that is half written, by a run that is live or was killed, is left out."""
     records = []
-    with suppress(FileNotFoundError, ValueError), (folder / HISTORY_FILE).open("rb") as file:
+    with suppress(FileNotFoundError), (folder / HISTORY_FILE).open("rb") as file:
         for line in file:
-            records.append(json.loads(line))
+            with suppress(ValueError):
+                records.append(json.loads(line))
     return records
 
 

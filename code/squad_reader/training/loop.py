@@ -17,7 +17,7 @@ from squad_reader.models.inputs import Featurizer
 from squad_reader.training import cluster
 from squad_reader.training.batches import Batches
 from squad_reader.training.dataset import Dataset
-from squad_reader.training.evaluation import Evaluator, Scores
+from squad_reader.training.evaluation import Evaluation, Evaluator
 from squad_reader.training.experiment import Experiment
 from squad_reader.training.history import History
 from squad_reader.training.interruption import deferring_signals
@@ -164,7 +164,7 @@ class Run:
         values = {"train/F1": train.f1, "train/EM": train.exact_match, "dev/F1": dev.f1, "dev/EM": dev.exact_match}
         history.add(self._now() | values | {"dev/loss": dev.loss})
 
-    def _score_whole(self, checkpoint: Checkpoint) -> Scores:
+    def _score_whole(self, checkpoint: Checkpoint) -> Evaluation:
         return self._evaluator.score(checkpoint, self._dev, np.arange(len(self._dev.source)))
 
     def _keep_if_best(self, checkpoint: Checkpoint) -> None:

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from squad_reader.models.config import Settings
 from squad_reader.models.network import Logits
-from squad_reader.training.batches import NO_ANSWER
+from squad_reader.training.batches import ABSENT
 
 
 def answer_loss(logits: Logits, first: tf.Tensor, last: tf.Tensor, settings: Settings) -> tf.Tensor:
@@ -12,7 +12,7 @@ def answer_loss(logits: Logits, first: tf.Tensor, last: tf.Tensor, settings: Set
 
     def cross_entropy(scores: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         if settings.distractors:  # "No answer here" is one more choice, whose logit is 0.
-            scores, target = tf.pad(scores, [[0, 0], [1, 0]]), tf.where(first == NO_ANSWER, 0, target + 1)
+            scores, target = tf.pad(scores, [[0, 0], [1, 0]]), tf.where(first == ABSENT, 0, target + 1)
         return tf.nn.sparse_softmax_cross_entropy_with_logits(target, scores)
 
     if settings.span_head == "independent":

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from squad_reader.data.alignment import locate_answers
-from squad_reader.data.examples import Example
 from squad_reader.data.questions import QuestionSet
 from squad_reader.data.vocabulary import Vocabulary, common_words
 from squad_reader.errors import UserError
+from squad_reader.examples import Example
 from squad_reader.models.checkpoint import Checkpoint, Header, load_checkpoint
 from squad_reader.models.config import Settings
 from squad_reader.training.experiment import Experiment

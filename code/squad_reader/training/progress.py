@@ -3,7 +3,7 @@
 import msgspec
 
 from squad_reader.models.checkpoint import Checkpoint
-from squad_reader.training.evaluation import Scores
+from squad_reader.training.evaluation import Evaluation
 
 
 class Progress(msgspec.Struct, kw_only=True):
@@ -15,8 +15,8 @@ class Progress(msgspec.Struct, kw_only=True):
     peak_memory: int = 0
     hardware: str = ""
     smoothed_loss: float | None = None
-    sample_scores: Scores | None = None  # of this step, on a sample of dev, if it was evaluated
-    whole_scores: Scores | None = None  # and on all of dev
+    sample_scores: Evaluation | None = None  # of this step, on a sample of dev, if it was evaluated
+    whole_scores: Evaluation | None = None  # and on all of dev
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> "Progress":

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import msgspec
 
 from squad_reader.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from squad_reader.training.evaluation import Scores
+from squad_reader.training.evaluation import Evaluation
 from squad_reader.training.experiment import Experiment
 from squad_reader.training.progress import Progress
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 def keep_if_best(
     experiment: Experiment,
     candidate: Checkpoint,
-    score_whole: Callable[[Checkpoint], Scores],
+    score_whole: Callable[[Checkpoint], Evaluation],
     calibrate: Callable[[Checkpoint], float],
 ) -> None:
     """Save an evaluated checkpoint as the best, if it beats the best so far on the same questions.
@@ -26,7 +26,7 @@ def keep_if_best(
     run that was killed half way through simply does it again.
     """
 
-    def with_whole_scores(checkpoint: Checkpoint) -> tuple[Checkpoint, Scores]:
+    def with_whole_scores(checkpoint: Checkpoint) -> tuple[Checkpoint, Evaluation]:
         progress = Progress.of(checkpoint)
         progress.whole_scores = progress.whole_scores or score_whole(checkpoint)
         return checkpoint.with_header(notes=msgspec.to_builtins(progress)), progress.whole_scores

@@ -91,8 +91,7 @@ class Trainer:
 
     def step(self, feed: Iterator, step: int, rate: float, stop: bool) -> Report:
         """Train on the next batch, which is that of `step`. `stop` tells the other workers to stop too."""
-        with runtime.reporting_exhaustion():
-            loss, gradient_norm, weight_norm, stops = self._graph(feed, np.array([step, rate, stop])).numpy().tolist()
+        loss, gradient_norm, weight_norm, stops = self._graph(feed, np.array([step, rate, stop])).numpy().tolist()
         return Report(loss, gradient_norm, weight_norm, stops > 0)
 
     def _step(self, feed: Iterator, inputs: tf.Tensor) -> tf.Tensor:
@@ -101,7 +100,8 @@ class Trainer:
             self._replica_step, (next(feed), tf.cast(step, tf.int32), tf.cast(stop, tf.float32))
         )
         sizes = [weight.shape.num_elements() for weight in self._weights.values()]
-        loss, stops, flat = tf.split(self._strategy.reduce("SUM", shares, axis=None), [1, 1, -1])
+        with tf.device(self._strategy.extended.worker_devices[0]):  # or the sum would be taken on the host
+            loss, stops, flat = tf.split(self._strategy.reduce("SUM", shares, axis=None), [1, 1, -1])
         norm, limit = tf.sqrt(2 * tf.nn.l2_loss(flat)), self._settings.max_gradient_norm
         clipped = tf.split(flat * (limit / tf.maximum(norm, limit)), sizes)
         gradients = {
