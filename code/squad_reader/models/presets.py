@@ -67,7 +67,8 @@ contextual = replace(
     dropout=0.1,
     distractors=0.25,
     calibration_size=1500,
-    num_epochs=5,
+    num_epochs=4,
+    eval_every=2000,
 )
 
 PRESETS = {
