@@ -38,7 +38,7 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 
 class Evaluator:
-    """Evaluation checkpoints of one architecture."""
+    """Evaluates checkpoints of one architecture."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._predictor = Predictor(checkpoint)

@@ -1,5 +1,6 @@
 """A training step, on one device or many."""
 
+import ctypes
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -87,7 +88,11 @@ class Trainer:
 
             return tf.data.Dataset.from_generator(generate, output_signature=self._signature).prefetch(2 * len(local))
 
-        return iter(self._strategy.distribute_datasets_from_function(dataset))
+        batches = iter(self._strategy.distribute_datasets_from_function(dataset))
+        # Never free it. Doing so waits for tf.data's autotuning thread, which can miss the signal and sleep for a
+        # minute, and no option reaches the iterators that tf.distribute makes for each device.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(batches))
+        return batches
 
     def step(self, feed: Iterator, step: int, rate: float, stop: bool) -> Report:
         """Train on the next batch, which is that of `step`. `stop` tells the other workers to stop too."""
