@@ -26,7 +26,12 @@ def import_tensorflow() -> None:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ["KERAS_BACKEND"] = "tensorflow"
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Take a GPU's memory only as it is needed.
-        if "avx512f" in _processor("flags").split():
+        instructions = _processor("flags").split()
+        if "avx2" in instructions:
+            # By itself TensorFlow picks oneDNN only on newer processors. It brings an allocator that reuses memory;
+            # without that, a third of a step goes to page faults.
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        if "avx512f" in instructions:
             os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
         with _stderr_hidden():
             import tensorflow as tf
