@@ -144,7 +144,8 @@ def test_padding_changes_no_gradient(case):
 
     def gradients(batch):
         def on_tokens(*inputs):
-            return tf.boolean_mask(layer(*inputs), batch.tensors["context_mask"])
+            outputs = tf.boolean_mask(layer(*inputs), batch.tensors["context_mask"])
+            return tf.where(outputs > EXCLUDED, outputs, 0)  # A softmax sends no gradient to an excluded score.
 
         return outputs_and_gradients(on_tokens, batch.inputs(case), layer.trainable_weights)[1:]
 
