@@ -21,7 +21,7 @@ from squad_reader.models.presets import PRESETS
 
 HERE = Path(__file__).resolve().parent
 PARTS = ("train", "steps", "presets", "preparation", "official_eval", "api", "ask", "analysis", "scale")
-STARTER_EXAMPLES_PER_SECOND = 22  # The course starter, on the hardware of docs/performance.md.
+STARTER_EXAMPLES_PER_SECOND = 22  # The course starter, on two Zen 5 cores. It needs Python 2, so it is not run here.
 QUESTION = "--question=Who was the first to sail up the river?"
 
 
@@ -76,10 +76,12 @@ class Benchmark:
         return measure(self.options.peer_python, HERE / "peers.py", *arguments).figures
 
     def train(self) -> None:
+        if self.fast.exists():
+            sys.exit(f"{self.fast} is already trained. Name a new --experiment, or leave train out of --only.")
         self.first_step(self.data)  # Fills the cache.
         twin = 3 * self.questions / self.peer("twin")["examples_per_second"]
-        run = ours(f"--train_dir={self.scratch}/fast", self.data)
-        f1 = json.loads((self.scratch / "fast" / "result.json").read_bytes())["f1"]
+        run = ours(f"--train_dir={self.fast}", self.data)
+        f1 = json.loads((self.fast / "result.json").read_bytes())["f1"]
         comparison = f"{twin / run.seconds:.2f}x the twin's {twin:.0f} s for three epochs"
         show(f"`train`, to F1 {f1:.1f}", f"{run.seconds:.0f} s", run, comparison)
 
@@ -194,7 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data_dir", type=lambda text: Path(text).absolute(), default="data", help="SQuAD and GloVe")
     parser.add_argument("--only", default=",".join(PARTS), help="some of: %(default)s")
-    parser.add_argument("--experiment", type=Path, help="a trained `fast`, in place of training one")
+    parser.add_argument("--experiment", type=Path, help="the folder of a trained `fast`, or a new one to keep it in")
     parser.add_argument("--peer_python", default=sys.executable, help="a Python that has the peers' extra")
     options = parser.parse_args()
     if unknown := set(options.only.split(",")) - set(PARTS):
