@@ -62,10 +62,9 @@ def main() -> None:
     print(f"Largest difference in score, alone and in a batch: {gap:.1e}")
 
     if reader.checkpoint.header.architecture.contextual_model:
-        other = "float32" if runtime.choose_precision("auto") == "bfloat16" else "bfloat16"
-        others = best_answers(Reader.load(options.checkpoint, precision=other), examples)
+        others = best_answers(Reader.load(options.checkpoint, precision="bfloat16"), examples)
         same = np.mean([one.text == another.text for one, another in zip(answers, others, strict=True)])
-        print(f"Answers that are the same with the encoder in {other}: {same:.2%}")
+        print(f"Answers that are the same with the encoder in bfloat16: {same:.2%}")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ def write_inputs(folder, preset):
             *flags,
             f"--contextual_model={write_tiny_encoder(folder.with_name('encoder'))}",
             "--contextual_layers=1,2",
+            "--precision=float32",  # as in prediction
         ]
     words, random = common_words([Texts([e.question + " " + e.context for e in EXAMPLES])]), np.random.default_rng(0)
     (folder / "vectors.txt").write_text("".join(f"{w} {' '.join(map(str, random.normal(size=12)))}\n" for w in words))

@@ -69,10 +69,10 @@ def test_ten_examples_in_plain_text_when_piped(experiment):
 
 
 def test_count_type_and_wrong_only(experiment):
-    filters = "--num_examples=3", "--question_type=who", "--wrong_only"
+    filters = "--num_examples=3", "--question_type=what", "--wrong_only"
     output = run("--mode=show_examples", f"--ckpt_load_dir={experiment / 'best_checkpoint'}", *filters).stdout
     assert field(output, "EM SCORE") == ["False"] * 3
-    assert all("who" in question.lower() for question in field(output, "QUESTION"))
+    assert all("what" in question.lower() for question in field(output, "QUESTION"))
 
 
 def test_one_question_by_its_id(experiment):

@@ -89,7 +89,8 @@ def choose_precision(wanted: str) -> str:
 def describe_hardware() -> str:
     """The devices in use, in words."""
     names = [gpu.get("device_name", "GPU") for gpu in gpus()]
-    return ", ".join(names) or f"{cores()} CPU cores ({_processor('model name') or platform.machine()})"
+    processor = _processor("model name") or platform.machine()
+    return ", ".join(names) or f"{cores()} CPU core{'s' * (cores() > 1)} ({processor})"
 
 
 def peak_memory() -> int:

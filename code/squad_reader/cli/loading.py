@@ -34,7 +34,8 @@ def load_reader(command: Command, location: str | Path) -> "Reader":
     runtime.start(command.options.gpu)
     from squad_reader.inference.reader import Reader
 
-    return Reader(checkpoint, precision=command.options.precision, span_search=command.options.span_search)
+    precision = "float32" if command.options.precision == "auto" else command.options.precision
+    return Reader(checkpoint, precision=precision, span_search=command.options.span_search)
 
 
 def dev_examples(command: Command, location: str | Path) -> list[Example]:

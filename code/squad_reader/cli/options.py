@@ -25,7 +25,7 @@ class Options(Struct, frozen=True, kw_only=True):
     train_dir: Annotated[str, about("An experiment's folder, wherever it is")] = ""
     ckpt_load_dir: Annotated[str, about("A checkpoint's folder, or 'bundled'")] = ""
     gpu: Annotated[str, about("0, 0,1, all or none; by default the first GPU, if there is one")] = ""
-    precision: Annotated[Precision, about("Of training and of a contextual encoder; auto suits the device")] = "auto"
+    precision: Annotated[Precision, about("auto trains as suits the device, and predicts in float32")] = "auto"
     span_search: Annotated[Literal["best", "independent"], about("The best span, or the starter's argmaxes")] = "best"
 
     json_in_path: Annotated[str, about("official_eval: the questions")] = ""

@@ -22,7 +22,8 @@ class Reader:
 
     Args:
         checkpoint: The trained network. `Reader.load` finds one by its path.
-        precision: That of the contextual encoder, if there is one: "auto", "float32" or "bfloat16".
+        precision: That of the contextual encoder, if there is one: "float32", or "bfloat16", which is faster on some
+            devices but changes a few answers.
         span_search: "best" or, for comparison with the course starter, "independent".
 
     Example:
@@ -30,7 +31,7 @@ class Reader:
         'Ada Reyes'
     """
 
-    def __init__(self, checkpoint: Checkpoint, *, precision: str = "auto", span_search: str = "best") -> None:
+    def __init__(self, checkpoint: Checkpoint, *, precision: str = "float32", span_search: str = "best") -> None:
         runtime.import_tensorflow()
         from squad_reader.inference.predictor import Predictor
         from squad_reader.models.inputs import Featurizer
@@ -43,7 +44,7 @@ class Reader:
 
     @classmethod
     def load(
-        cls, path: str | Path = BUNDLED, *, precision: str = "auto", contextual_model: str | Path = ""
+        cls, path: str | Path = BUNDLED, *, precision: str = "float32", contextual_model: str | Path = ""
     ) -> "Reader":
         """The bundled reader, or that of an experiment's or a checkpoint's folder, ready to answer at full speed.
 

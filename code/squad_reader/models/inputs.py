@@ -16,7 +16,7 @@ from squad_reader.models.checkpoint import Header
 class Featurizer:
     """Describes texts for the network of a checkpoint, with its contextual encoder if it has one."""
 
-    def __init__(self, header: Header, vocabulary: Vocabulary, precision: str = "auto") -> None:
+    def __init__(self, header: Header, vocabulary: Vocabulary, precision: str = "float32") -> None:
         self._config = config = header.architecture
         self._vocabulary = vocabulary
         self.encoder = None
