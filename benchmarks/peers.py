@@ -17,6 +17,8 @@ import torch
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 ROWS, QUESTION_TOKENS, FEATURES, UNITS = 48, 24, 80, 64
 CONTEXT_TOKENS = (96, 112, 128, 160, 224)  # SQuAD's batches, from the 10th percentile to the 90th
+# Without instructions for bfloat16, PyTorch's LSTM refuses it, and the rest is far slower.
+DTYPES = (torch.float32, torch.bfloat16) if torch.ops.mkldnn._is_mkldnn_bf16_supported() else (torch.float32,)
 
 
 class Twin(torch.nn.Module):
@@ -58,15 +60,15 @@ def twin() -> dict[str, float]:
     targets = torch.zeros(ROWS, 2, dtype=torch.long)
     batches = [[torch.randn(ROWS, n, FEATURES) for n in (length, QUESTION_TOKENS)] for length in CONTEXT_TOKENS]
 
-    def train(in_bfloat16: bool) -> None:
+    def train(dtype: torch.dtype) -> None:
         for batch in batches:
-            with torch.autocast("cpu", enabled=in_bfloat16):
+            with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
                 logits = network(*batch)
             torch.nn.functional.cross_entropy(logits.float(), targets).backward()
             adam.step()
             adam.zero_grad()
 
-    times = [[seconds(partial(train, in_bfloat16)) for _ in range(6)][1:] for in_bfloat16 in (False, True)]
+    times = [[seconds(partial(train, dtype)) for _ in range(6)][1:] for dtype in DTYPES]
     return {"examples_per_second": ROWS * len(batches) / min(map(statistics.median, times))}
 
 
@@ -87,7 +89,7 @@ def distilbert(dev_path: str) -> dict[str, float]:
         model(inputs["input_ids"], inputs["attention_mask"])
 
     rates, latencies = [], []
-    for dtype in (torch.float32, torch.bfloat16):
+    for dtype in DTYPES:
         model.to(dtype)
         read(pairs[:8])
         rates.append(len(pairs) / sum(seconds(partial(read, pairs[at : at + 8])) for at in range(0, len(pairs), 8)))

@@ -90,7 +90,7 @@ class Benchmark:
         run, stock = self.step_rate(), self.step_rate("--stock", "--precision=float32", "--max_steps=15")
         rate = run.figures["examples_per_second"]
         others = {"the twin": twin, "stock Keras": stock.figures["examples_per_second"]}
-        others["the starter"] = STARTER_EXAMPLES_PER_SECOND
+        others["the Zen 5 starter"] = STARTER_EXAMPLES_PER_SECOND
         comparison = "; ".join(f"{rate / other:.2f}x {name}'s {other:.0f}" for name, other in others.items())
         show("Steps of `fast`", f"{rate:.0f} examples/s", run, comparison)
         run = self.step_rate("--precision=float32")
