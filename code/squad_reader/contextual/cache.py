@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1  # Raise it when the records or the features in them change.
 LARGEST_VALUE = 127
+BLOCK_TOKENS = 1024  # How much of a long text is held in float32 at once.
 
 
 class FeatureCache:
@@ -113,8 +114,9 @@ def _size(size: int) -> str:
 
 def _quantise(features: np.ndarray, record: np.dtype) -> np.ndarray:
     """Records [tokens] for features [tokens, layers, width]."""
-    features = features.astype(np.float32)
     records = np.empty(len(features), record)
-    records["scales"] = scales = np.abs(features).max(axis=-1, keepdims=True) / LARGEST_VALUE
-    records["values"] = np.rint(features / np.where(scales > 0, scales, 1))
+    for start in range(0, len(features), BLOCK_TOKENS):
+        block, target = features[start : start + BLOCK_TOKENS].astype(np.float32), records[start : start + BLOCK_TOKENS]
+        target["scales"] = scales = np.abs(block).max(axis=-1, keepdims=True) / LARGEST_VALUE
+        target["values"] = np.rint(block / np.where(scales > 0, scales, 1))
     return records
