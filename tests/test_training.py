@@ -12,13 +12,18 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from commands import SAMPLE_DEV, contents, refusal, run
-from squad_reader import Reader
+from squad_reader import Reader, metrics
 from squad_reader.cli import flags
 from squad_reader.cli.loading import dev_examples
 from squad_reader.data.datasets import read_examples
 from squad_reader.models.checkpoint import load_checkpoint
+from squad_reader.models.inputs import Featurizer
+from squad_reader.training.dataset import Dataset
+from squad_reader.training.evaluation import Evaluator
+from squad_reader.training.experiment import Experiment
 from squad_reader.training.history import read_history
 from squad_reader.training.optimizer import orthogonalise
+from squad_reader.training.preparation import prepare
 from tiny_encoder import write_tiny_encoder
 
 OWN_QUESTION = {
@@ -65,6 +70,19 @@ def test_a_repeated_data_flag_keeps_the_experiments_dev_file(copied):
 def test_the_best_checkpoint_has_the_best_exact_match(experiment):
     scores = {record["step"]: record["dev/EM"] for record in read_history(experiment) if "dev/EM" in record}
     assert scores[load_checkpoint(experiment).header.step] == max(scores.values())
+
+
+def test_calibration_matches_the_mean_score_to_the_mean_f1_and_keeps_the_answers(experiment, reader, tmp_path):
+    checkpoint, examples = reader.checkpoint, read_examples(SAMPLE_DEV)
+    dev = prepare(Experiment(experiment), Experiment(experiment).read_settings()).dev
+    data = Dataset.describe(*dev, Featurizer(checkpoint.header, checkpoint.vocabulary), tmp_path)
+    temperature = Evaluator(checkpoint).fit_temperature(checkpoint, data, np.arange(len(examples)))
+
+    pairs = [(example.question, example.context) for example in examples]
+    answers = [best for (best,) in Reader(checkpoint.with_header(temperature=temperature)).answer_batch(pairs)]
+    assert [answer.text for answer in answers] == [best.text for (best,) in reader.answer_batch(pairs)]
+    f1 = metrics.score(examples, {e.id: answer.text for e, answer in zip(examples, answers, strict=True)}).f1
+    assert np.mean([answer.score for answer in answers]) == pytest.approx(f1, abs=0.01)
 
 
 def test_a_longer_schedule_warms_up_again_and_keeps_the_best(copied):

@@ -20,7 +20,7 @@ from squad_reader.inference.spans import (
 from squad_reader.models.checkpoint import Checkpoint
 from squad_reader.training.dataset import Dataset
 
-TEMPERATURES = np.geomspace(0.5, 3, 37)
+TEMPERATURES = np.geomspace(0.25, 4, 81)
 
 
 class Evaluation(msgspec.Struct, frozen=True):
@@ -56,20 +56,17 @@ class Evaluator:
         return Evaluation(loss, *metrics.score(examples, best), *metrics.score(examples, independent))
 
     def fit_temperature(self, checkpoint: Checkpoint, data: Dataset, indices: np.ndarray) -> float:
-        """The temperature at which the best span's probability best predicts that it is right (Guo et al., 2017).
+        """The temperature at which the best spans' probabilities add up to the number that are right.
 
-        A training question has one answer, though people accept a few. So a near miss is counted as right with a
-        chance of half its F1.
+        A training question has one answer, though people accept a few. So a near miss counts for its F1.
         """
-        likelihoods = np.zeros(len(TEMPERATURES))
+        excess = np.zeros(len(TEMPERATURES))
         for index, logits in self._logits(checkpoint, data, indices):
             assert logits  # Blank examples are not kept for training.
             text = _text(best_spans(logits, 1)[0], data, index)
             golds = [gold.text for gold in data.source.examples[index].answers or ()]
-            right = (metrics.exact_match(text, golds) + metrics.f1(text, golds)) / 2
-            chances = np.exp([log_softmax(logits.spans, t).max() for t in TEMPERATURES]).clip(1e-6, 1 - 1e-6)
-            likelihoods += right * np.log(chances) + (1 - right) * np.log1p(-chances)
-        return float(TEMPERATURES[likelihoods.argmax()])
+            excess += np.exp([log_softmax(logits.spans, t).max() for t in TEMPERATURES]) - metrics.f1(text, golds)
+        return float(TEMPERATURES[np.abs(excess).argmin()])
 
     def _logits(
         self, checkpoint: Checkpoint, data: Dataset, indices: np.ndarray
