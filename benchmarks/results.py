@@ -31,7 +31,7 @@ Record = dict[str, Any]
 
 COLUMNS: dict[str, Callable[[Record], str]] = {
     "Run": lambda r: f"[{r['name']}](results/{r['name']}.json)",
-    "F1 / EM": lambda r: f"{r['f1']:.1f} / {r['exact_match']:.1f}",
+    "F1 / EM": lambda r: f"{r['f1']:.2f} / {r['exact_match']:.2f}",
     "Published": lambda r: PUBLISHED.get(r["preset"], ""),
     "Parameters": lambda r: f"{r['parameters']:,}",
     "Epochs": lambda r: f"{r['epochs']:g}",
@@ -39,7 +39,7 @@ COLUMNS: dict[str, Callable[[Record], str]] = {
     "Peak GB": lambda r: f"{r['peak_memory_gb']:.1f}",
     "Device": lambda r: r["hardware"],
     "Flags": lambda r: f"`{r['flags']}`",
-    "Independent argmaxes": lambda r: f"{r['independent_f1']:.1f} / {r['independent_exact_match']:.1f}",
+    "Independent argmaxes": lambda r: f"{r['independent_f1']:.2f} / {r['independent_exact_match']:.2f}",
     "F1 that the search adds": lambda r: f"{r['f1'] - r['independent_f1']:+.1f}",
     "Change in F1": lambda r: f"{r['f1'] - read(RECORDS / 'fast.json')['f1']:+.1f}",
 }

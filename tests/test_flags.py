@@ -26,12 +26,32 @@ def without_tensorflow(tmp_path):
         ("--train_path=nowhere.json", "nowhere.json does not exist"),
         ("--glove_path=nowhere.txt", "nowhere.txt does not exist"),
         ("--init_from=nowhere", "nowhere does not exist"),
+        ("--init_from=bundeld", "Did you mean bundled?"),
+        ("--data_dir=smaple", "Did you mean sample?"),
+        ("--train_path=.", "is a folder"),
+        ("--contextual_model=.", "has no config.json"),
         ("stray", "belongs to no flag"),
     ],
 )
 def test_refusals(flag, message, tmp_path, without_tensorflow):
     assert message in refusal(f"--train_dir={tmp_path}/run", "--data_dir=sample", flag, env=without_tensorflow)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--mode=explore", "--data_dir=sample", "--attention=bidaff"], "Did you mean bidaf?"),
+        (["--mode=explore", "--data_dir=dta"], "Did you mean data?"),
+        (["--mode=explore", "--train_dir=dta"], "Did you mean data?"),
+        (["--mode=report", "--train_dir=dta"], "Did you mean data?"),
+        (["--mode=official_eval", "--ckpt_load_dir=bundeld", "--json_in_path=nowhere"], "Did you mean bundled?"),
+        (["--mode=ask", "--context=Text", "--model=baseline"], "--model=contextual, not baseline"),
+    ],
+)
+def test_refusals_of_other_modes(flags, message, tmp_path, without_tensorflow):
+    (tmp_path / "data").mkdir()
+    assert message in refusal(*flags, cwd=tmp_path, env=without_tensorflow)
 
 
 def test_help_has_the_starters_flags(without_tensorflow):

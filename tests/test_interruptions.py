@@ -1,4 +1,4 @@
-"""Runs that are stopped, killed or starved, and then go on."""
+"""Runs that are stopped, killed or starved, and then go on. Set TEST_KILLS for more kills than two."""
 
 import os
 import random

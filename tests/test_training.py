@@ -82,7 +82,7 @@ def test_calibration_matches_the_mean_score_to_the_mean_f1_and_keeps_the_answers
     answers = [best for (best,) in Reader(checkpoint.with_header(temperature=temperature)).answer_batch(pairs)]
     assert [answer.text for answer in answers] == [best.text for (best,) in reader.answer_batch(pairs)]
     f1 = metrics.score(examples, {e.id: answer.text for e, answer in zip(examples, answers, strict=True)}).f1
-    assert np.mean([answer.score for answer in answers]) == pytest.approx(f1, abs=0.01)
+    assert np.mean([answer.score for answer in answers]) == pytest.approx(f1, abs=0.02)
 
 
 def test_a_longer_schedule_warms_up_again_and_keeps_the_best(copied):

@@ -29,12 +29,12 @@ def user_path(text: str | Path) -> Path:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn a failure to read `path` into a `UserError`."""
+def reading(path: Path, *keywords: str) -> Iterator[None]:
+    """Turn a failure to read `path` into a `UserError`. `keywords` are words that a user may give in its place."""
     try:
         yield
     except FileNotFoundError:
-        hint = nearest(path.name, (sibling.name for sibling in path.parent.glob("*") if sibling.exists()))
+        hint = nearest(path.name, [*keywords, *(sibling.name for sibling in path.parent.glob("*") if sibling.exists())])
         raise UserError(f"{path} does not exist.{hint or ' Check the path.'}") from None
     except IsADirectoryError:
         raise UserError(f"{path} is a folder. Name a file in it.") from None

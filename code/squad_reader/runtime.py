@@ -59,7 +59,7 @@ def start(gpu: str) -> None:
     found = tf.config.list_physical_devices("GPU")
     tf.config.set_visible_devices([found[index] for index in _gpu_indices(gpu, len(found))], "GPU")
     if not found and gpu != "none" and shutil.which("nvidia-smi"):
-        logger.warning('TensorFlow cannot use this machine\'s GPU. Install the cuda extra: pip install ".[cuda]"')
+        logger.warning('TensorFlow cannot use this machine\'s GPU. Install the cuda extra: pip install -e ".[cuda]"')
 
 
 def gpus() -> list[dict]:

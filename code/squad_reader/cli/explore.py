@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from squad_reader.analysis.figures import Plot, file_name
-from squad_reader.analysis.histograms import data_plots
 from squad_reader.analysis.statistics import DataStatistics, Limits, data_tables
 from squad_reader.cli.options import Command
 from squad_reader.cli.printing import print_table
@@ -19,13 +17,17 @@ from squad_reader.models.config import Settings, replaced
 def run(command: Command) -> None:
     """Describe the data that the flags name, or an experiment's."""
     settings = _settings(command)
+    settings.check()
+    settings.sources.check(needs_vectors="glove_path" in command.given)
     limits = Limits(settings.context_len, settings.question_len, settings.max_answer_len)
     splits = {name: DataStatistics(read_examples(path)) for name, path in _files(settings.sources).items()}
     vocabulary = _vocabulary(settings)
 
     for table in data_tables(splits, limits, vocabulary):
         print_table(table)
-    if not vocabulary:
+    if not vocabulary and settings.glove_path:
+        print(printable(f"The vectors' coverage is left out: {settings.glove_path} is gone."))
+    elif not vocabulary:
         print(
             f"The vectors' coverage is left out: {settings.sources.downloads} has no GloVe vectors of size "
             f"{settings.embedding_size}. Training downloads them, and --glove_path names others."
@@ -35,8 +37,7 @@ def run(command: Command) -> None:
             print(printable(f"{name}: {line}"))
 
     folder = user_path(command.options.plots_dir or home() / "data" / "plots")
-    for plot in data_plots(splits, limits):
-        _save(plot, folder)
+    _save_plots(splits, limits, folder)
     print(f"Histograms: {folder.absolute()}")
 
 
@@ -55,13 +56,18 @@ def _files(sources: Sources) -> dict[str, Path]:
 
 
 def _vocabulary(settings: Settings) -> Vocabulary | None:
-    """The words that have vectors, unless those would have to be downloaded."""
+    """The words that have vectors, if those are on disk."""
     sources, size = settings.sources, settings.embedding_size
     has_glove = any((sources.downloads / name).exists() for name in (f"glove.6B.{size}d.txt", GLOVE_ARCHIVE))
-    return Vocabulary([], sources.vectors(size)) if sources.glove_path or has_glove else None
+    is_there = Path(sources.glove_path).exists() if sources.glove_path else has_glove
+    return Vocabulary([], sources.vectors(size)) if is_there else None
 
 
-def _save(plot: Plot, folder: Path) -> None:
-    for suffix, content in plot.render("png", "pdf").items():
-        with atomic_path(folder / f"{file_name(plot.title)}.{suffix}") as path:
-            path.write_bytes(content)
+def _save_plots(splits: dict[str, DataStatistics], limits: Limits, folder: Path) -> None:
+    from squad_reader.analysis.figures import file_name  # Slow to import, and a mistake should be reported at once.
+    from squad_reader.analysis.histograms import data_plots
+
+    for plot in data_plots(splits, limits):
+        for suffix, content in plot.render("png", "pdf").items():
+            with atomic_path(folder / f"{file_name(plot.title)}.{suffix}") as path:
+                path.write_bytes(content)

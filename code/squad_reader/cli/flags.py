@@ -94,6 +94,8 @@ def _anchored(name: str, value: str) -> str:
     if name == "contextual_model":
         with reading(path):
             path.stat()
+        if not (path / "config.json").is_file():
+            raise UserError(f"--{name}={value} has no config.json. Name the folder that a model was saved in.")
     if re.search("[\ud800-\udfff]", absolute := str(path.absolute())):
         raise UserError(f"--{name}={absolute} has a name that is not valid text in this locale. Rename it.")
     return absolute

@@ -17,15 +17,14 @@ if TYPE_CHECKING:
 
 
 def named_checkpoint(command: Command, default: str = "") -> str | Path:
-    """The location that the flags give."""
+    """The location that the flags give, if it holds a checkpoint."""
     options = command.options
-    if options.ckpt_load_dir:
-        return options.ckpt_load_dir
-    if options.train_dir or options.experiment_name:
-        return command.experiment().folder
-    if not default:
+    names_experiment = options.train_dir or options.experiment_name
+    location = options.ckpt_load_dir or (command.experiment().folder if names_experiment else default)
+    if not location:
         raise UserError(f"--mode={options.mode} needs a reader. Add --experiment_name=NAME or --ckpt_load_dir=FOLDER.")
-    return default
+    find_checkpoint(location)
+    return location
 
 
 def load_reader(command: Command, location: str | Path) -> "Reader":

@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from squad_reader.analysis.heat_maps import typical
 from squad_reader.analysis.outcomes import evaluate, scorable
-from squad_reader.analysis.report import render_report
 from squad_reader.analysis.runs import Cost, Run
 from squad_reader.cli.loading import dev_examples, experiment_of, load_reader
 from squad_reader.cli.options import Command
 from squad_reader.errors import UserError
 from squad_reader.examples import Example
-from squad_reader.files import atomic_path, reading
+from squad_reader.files import atomic_path
 from squad_reader.metrics import has_unanswerable
 from squad_reader.models.checkpoint import load_checkpoint
 from squad_reader.training.experiment import Experiment
@@ -38,6 +36,8 @@ class _Subject(NamedTuple):
 def run(command: Command) -> None:
     """Score each experiment on the first one's dev questions, and write the page into the first one's folder."""
     subjects = _subjects(command)
+    from squad_reader.analysis.report import render_report  # Slow to import, and a mistake should be reported at once.
+
     locations = [subject.checkpoint for subject in subjects if subject.checkpoint]
     examples = scorable(dev_examples(command, locations[0])) if locations else []
     path = subjects[0].folder / REPORT_FILE
@@ -68,9 +68,7 @@ def _subjects(command: Command) -> list[_Subject]:
 
 def _recorded(experiment: Experiment, name: str) -> Run:
     """What training has written so far."""
-    with reading(experiment.folder):
-        experiment.folder.stat()
-    if not experiment.flags_path.exists():
+    if experiment.folder.exists() and not experiment.flags_path.exists():
         raise UserError(f"{experiment.folder} is not an experiment's folder. For a checkpoint, use --ckpt_load_dir.")
     settings = experiment.read_settings()
     history = read_history(experiment.folder)
@@ -89,6 +87,8 @@ def _cost(experiment: Experiment, step: float) -> Cost | None:
 
 def _scored(command: Command, subject: _Subject, examples: Sequence[Example], inspect: bool) -> Run:
     """The run with its answers and, if asked, what the network saw in a few of them."""
+    from squad_reader.analysis.heat_maps import typical
+
     if subject.checkpoint is None:
         logger.warning("%s has no checkpoint yet, so only its training is shown", subject.run.name)
         return subject.run

@@ -52,7 +52,8 @@ def _filtered(examples: Sequence[Example], options: Options) -> list[Example]:
             raise UserError(f"No dev question has the id {options.question_id}.{hint or ' Check it, or --dev_path.'}")
     if wanted := options.question_type.capitalize():
         if wanted not in QUESTION_TYPES:
-            raise UserError(f"--question_type={options.question_type} is not one of {', '.join(QUESTION_TYPES)}.")
+            hint = nearest(wanted, QUESTION_TYPES)
+            raise UserError(f"--question_type={options.question_type} is not one of {', '.join(QUESTION_TYPES)}.{hint}")
         kept = [example for example in kept if question_type(example.question) == wanted]
         if not kept:
             raise UserError(f"None of the chosen questions has the type {wanted}. Change or leave out --question_type.")

@@ -11,7 +11,7 @@ from squad_reader.data.downloads import SOURCES, ensure_glove, ensure_squad
 from squad_reader.data.vectors import Vectors, load_vectors
 from squad_reader.errors import UserError
 from squad_reader.examples import Example
-from squad_reader.files import reading
+from squad_reader.files import nearest, reading
 
 SAMPLE = "sample"  # As a data folder, this names the bundled sample.
 SAMPLE_DIR = Path(__file__).with_name("sample")
@@ -49,10 +49,16 @@ class Sources:
         return (home() / "data" if read_only else self.downloads) / "cache"
 
     def check(self, needs_vectors: bool) -> None:
-        """Refuse a file that is not there, before any slow work."""
+        """Refuse a file that is not there, or a mistyped folder, before any slow work or download."""
         for path in map(Path, filter(None, (self.train_path, self.dev_path, self.glove_path * needs_vectors))):
             with reading(path):
+                if path.is_dir():
+                    raise IsADirectoryError
                 path.stat()
+        if self.data_dir and not (folder := self._folder).exists():
+            others = [SAMPLE, *(sibling.name for sibling in folder.parent.glob("*/"))]
+            if hint := nearest(folder.name, others):
+                raise UserError(f"--data_dir={folder} does not exist.{hint} To download into it, make it first.")
 
     def files(self) -> tuple[Path, Path | None]:
         """The training file and, unless paragraphs are to be held out from it, the dev file."""

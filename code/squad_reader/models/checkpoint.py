@@ -66,6 +66,8 @@ class Checkpoint:
         """A copy with those of the flags that may change a trained reader. One that contradicts it is refused."""
         if found := misfits(self.header.architecture, flags):
             raise UserError(f"The checkpoint has {found}. Leave out what differs.")
+        if flags.get("model", self.header.preset) != self.header.preset:
+            raise UserError(f"The checkpoint has --model={self.header.preset}, not {flags['model']}. Leave that out.")
         changes = {name: flags[name] for name in flags.keys() & ADJUSTABLE}
         architecture = msgspec.structs.replace(self.header.architecture, **changes)
         architecture.check()
@@ -111,7 +113,7 @@ def load_checkpoint(location: str | Path) -> Checkpoint:
 def find_checkpoint(location: str | Path) -> Path:
     """The file that a location stands for. For an experiment that is its best, or its latest if none was scored."""
     path = BUNDLED_DIR if location == BUNDLED else user_path(location)
-    with reading(path):
+    with reading(path, BUNDLED):
         path.stat()
     candidates = path, path / MODEL_FILE, path / BEST_DIR / MODEL_FILE
     for candidate in (*candidates, *step_files(path / LATEST_DIR)[-1:], *step_files(path)[-1:]):

@@ -20,7 +20,7 @@ from squad_reader.inference.spans import (
 from squad_reader.models.checkpoint import Checkpoint
 from squad_reader.training.dataset import Dataset
 
-TEMPERATURES = np.geomspace(0.25, 4, 81)
+TEMPERATURES = np.geomspace(1 / 8, 8, 121)
 
 
 class Evaluation(msgspec.Struct, frozen=True):

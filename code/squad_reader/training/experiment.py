@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from squad_reader.errors import UserError
-from squad_reader.files import atomic_path, clear_leftovers, read_text, remove, writing
+from squad_reader.files import atomic_path, clear_leftovers, read_text, reading, remove, writing
 from squad_reader.models.checkpoint import (
     BEST_DIR,
     LATEST_DIR,
@@ -69,6 +69,8 @@ class Experiment:
 
     def read_settings(self) -> Settings:
         """The settings that the run was started with."""
+        with reading(self.folder):
+            self.folder.stat()
         try:
             return msgspec.json.decode(read_text(self.flags_path), type=Settings)
         except (msgspec.DecodeError, UnicodeError) as error:
