@@ -1,5 +1,7 @@
 """Wrong command lines, which are refused before TensorFlow is loaded."""
 
+import resource
+
 import pytest
 
 from commands import refusal, run
@@ -60,3 +62,21 @@ def test_help_has_the_starters_flags(without_tensorflow):
         hidden_size context_len question_len embedding_size glove_path print_every save_every eval_every keep data_dir
         ckpt_load_dir json_in_path json_out_path"""
     assert {f"--{name}" for name in starters.split()} <= set(shown)
+
+
+def test_input_past_a_limit_is_refused_in_little_memory(tmp_path, without_tensorflow):
+    def cap_memory_and_time():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (30,) * 2)
+
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(2 * 10**9)
+    (tmp_path / "deep.json").write_text("[" * 100_000)
+    (tmp_path / "long.txt").write_text("a " * 3_000_000)
+    options = {"cwd": tmp_path, "preexec_fn": cap_memory_and_time}
+    options["env"] = without_tensorflow | {"OPENBLAS_NUM_THREADS": "1"}  # Each thread reserves memory.
+    predict = "--mode=official_eval", "--ckpt_load_dir=bundled"
+    assert "larger than the limit" in refusal(*predict, "--json_in_path=huge.json", **options)
+    assert "nested" in refusal(*predict, "--json_in_path=deep.json", **options)
+    assert "5,000,000" in refusal("--mode=ask", "--context_path=long.txt", **options)
+    assert "50,000" in refusal("--mode=ask", "--context=Text", f"--question={'a ' * 30_000}", **options)
