@@ -62,8 +62,8 @@ def read(path: Path) -> Record:
 def table(name: str) -> str:
     belongs, columns = TABLES[name]
     records = sorted(map(read, RECORDS.glob("*.json")), key=lambda r: (list(PRESETS).index(r["preset"]), r["name"]))
-    rows = [columns, ["---"] * len(columns), *([COLUMNS[c](r) for c in columns] for r in records if belongs(r))]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    rows = [[COLUMNS[column](record) for column in columns] for record in records if belongs(record)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [columns, ["---"] * len(columns), *rows]) if rows else ""
 
 
 def rebuilt() -> str:
