@@ -60,7 +60,9 @@ class BiDAF(DotAttention):
 
     def build(self, context_shape: Shape) -> None:
         if self.trilinear:
-            self.similarity_weights = self.add_weight((3, context_shape[-1]), "glorot_uniform", name="similarity")
+            # It starts as the dot product. From small random weights, it takes epochs to learn that like words match.
+            dot_product = keras.initializers.Constant([[0.0], [0.0], [1.0]])
+            self.similarity_weights = self.add_weight((3, context_shape[-1]), dot_product, name="similarity")
 
     def similarity(self, context: tf.Tensor, question: tf.Tensor) -> tf.Tensor:
         if not self.trilinear:
