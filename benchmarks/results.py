@@ -38,7 +38,7 @@ COLUMNS: dict[str, Callable[[Record], str]] = {
     "Minutes": lambda r: f"{r['minutes']:.1f}",
     "Peak GB": lambda r: f"{r['peak_memory_gb']:.1f}",
     "Device": lambda r: r["hardware"],
-    "Flags": lambda r: f"`{r['flags']}`",
+    "Flags": lambda r: f"`{r['flags']}`" + "".join(f", lengthened at step {s}" for s in r.get("lengthened_at", ())),
     "Independent argmaxes": lambda r: f"{r['independent_f1']:.2f} / {r['independent_exact_match']:.2f}",
     "F1 that the search adds": lambda r: f"{r['f1'] - r['independent_f1']:+.1f}",
     "Change in F1": lambda r: f"{r['f1'] - read(RECORDS / 'fast.json')['f1']:+.1f}",

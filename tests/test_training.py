@@ -91,7 +91,9 @@ def test_a_longer_schedule_warms_up_again_and_keeps_the_best(copied):
     rates = [record["train/learning_rate"] for record in read_history(copied) if "train/learning_rate" in record]
     assert len(rates) == 160 and rates[120] < rates[123] > rates[-1]
     assert len(list((copied / "checkpoints").glob("step-*"))) == 3
-    assert json.loads((copied / "result.json").read_text())["exact_match"] >= before["exact_match"]
+    after = json.loads((copied / "result.json").read_text())
+    assert after["exact_match"] >= before["exact_match"]
+    assert (before["lengthened_at"], after["lengthened_at"]) == ([], [120])
 
 
 def test_contradictions_are_refused_and_change_nothing(copied):

@@ -60,6 +60,8 @@ class Run:
         end = Schedule.length(settings, self._batches.steps_per_epoch)
         if end != self._progress.schedule[1] and not 0 < end <= self._step:
             self._progress.schedule = self._step, end
+            if self._step:
+                self._progress.lengthened_at += (self._step,)
         elif end != self._progress.schedule[1]:
             raise UserError(
                 f"{experiment.folder} has already trained for {self._step:,} steps. Ask for more than that."

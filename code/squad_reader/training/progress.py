@@ -11,6 +11,7 @@ class Progress(msgspec.Struct, kw_only=True):
 
     digests: dict[str, str]  # of the data
     schedule: tuple[int, int] = (0, 0)  # its first step, and its end
+    lengthened_at: tuple[int, ...] = ()  # the steps at which a resumed run began a schedule of another length
     seconds: float = 0.0
     peak_memory: int = 0
     hardware: str = ""

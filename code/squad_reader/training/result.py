@@ -23,6 +23,7 @@ def describe_result(settings: Settings, best: Checkpoint, last: Checkpoint, step
         "parameters": best.parameters,
         "epochs": round(last.header.step / steps_per_epoch, 2),
         "steps": last.header.step,
+        "lengthened_at": progress.lengthened_at,
         "best_step": best.header.step,
         "minutes": round(progress.seconds / 60, 2),
         "peak_memory_gb": round(progress.peak_memory / 1e9, 2),
