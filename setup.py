@@ -16,7 +16,7 @@ setup(
     description="Train, inspect and use a SQuAD reader, which finds the span of a passage that answers a question",
     author="The squad-reader contributors",
     license="MIT",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     package_dir={"": "code"},
     packages=find_packages("code"),
     package_data={"squad_reader": ["py.typed", "data/sample/*", "inference/bundled/**/*", "analysis/templates/*"]},
@@ -27,8 +27,8 @@ setup(
         "peers": ["torch==2.13.0", "transformers>=5,<6"],
         # The linters are held to one series, because a new one can fail code that has not changed.
         "dev": [
-            *("pytest>=8.3", "pytest-xdist>=3.6", "hypothesis>=6.120", "selenium>=4.25"),
-            *("ruff~=0.17.8", "mypy~=2.5.0", "build>=1.2"),
+            *("pytest>=9.2", "pytest-xdist>=3.9", "hypothesis>=6.179", "selenium>=4.51"),
+            *("ruff~=0.17.8", "mypy~=2.5.0", "build>=1.6"),
         ],
     },
 )

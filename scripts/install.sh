@@ -4,17 +4,19 @@
 set -euo pipefail
 CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
+version=$(<.python-version) # the latest that TensorFlow has a build for
+
 fail() {
     echo "error: $*" >&2
     exit 1
 }
 
 is_supported() {
-    "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+    [[ $("$1" --version 2>/dev/null) == "Python $version".* ]]
 }
 
 make_venv() {
-    local candidates=(python3 python3.13 python3.12 python3.11 python) candidate
+    local candidates=("python$version" python3 python) candidate
     [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
     for candidate in "${candidates[@]}"; do
         if is_supported "$candidate"; then
@@ -22,7 +24,7 @@ make_venv() {
             return
         fi
     done
-    fail "None of these is Python 3.11 or later: ${candidates[*]}. Install it, or set PYTHON to its path."
+    fail "None of these is Python $version: ${candidates[*]}. Install it, or set PYTHON to its path."
 }
 
 install() {
@@ -39,7 +41,7 @@ stamp=.venv/installed${extra:+-$extra}
 wanted="$(cat requirements.txt setup.py | cksum) $(pwd -P)"
 
 [[ -e .venv ]] || make_venv
-is_supported .venv/bin/python || fail "$PWD/.venv has no working Python 3.11 or later. Move it away and run this again."
+is_supported .venv/bin/python || fail "$PWD/.venv has no working Python $version. Move it away and run this again."
 if [[ -f $stamp && $(<"$stamp") == "$wanted" ]]; then
     exit 0
 fi

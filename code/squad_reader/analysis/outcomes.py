@@ -32,7 +32,7 @@ def scorable(examples: Sequence[Example]) -> list[Example]:
     raise UserError("The dev questions have no answers to compare with. Name a file that has them with --dev_path.")
 
 
-def evaluate(reader: "Reader", examples: Sequence[Example], *, version_2: bool) -> Iterator[Outcome]:
+def evaluate(reader: Reader, examples: Sequence[Example], *, version_2: bool) -> Iterator[Outcome]:
     """Answer the examples and judge the answers. `version_2` chooses the rules of SQuAD 2.0."""
     answers = reader.answer_batch([(example.question, example.context) for example in examples])
     for example, (answer, *_) in zip(examples, answers, strict=True):

@@ -18,7 +18,7 @@ class Table:
     note: str = ""
 
     @classmethod
-    def from_columns(cls, title: str, columns: Mapping[str, Mapping[str, Cell]], note: str = "") -> "Table":
+    def from_columns(cls, title: str, columns: Mapping[str, Mapping[str, Cell]], note: str = "") -> Table:
         """A table with a row for each key that any column has."""
         names = dict.fromkeys(name for column in columns.values() for name in column)
         rows = [[name, *(column.get(name) for column in columns.values())] for name in names]

@@ -27,7 +27,7 @@ def named_checkpoint(command: Command, default: str = "") -> str | Path:
     return location
 
 
-def load_reader(command: Command, location: str | Path) -> "Reader":
+def load_reader(command: Command, location: str | Path) -> Reader:
     """Load a checkpoint, and only then TensorFlow: check other input first, so that a mistake is reported at once."""
     checkpoint = load_checkpoint(location).adjusted(command.given)
     runtime.start(command.options.gpu)

@@ -80,7 +80,7 @@ def _cost(experiment: Experiment, step: float) -> Cost | None:
     """None unless the run finished at this step. One that was later extended still has its old result."""
     try:
         cost = msgspec.json.decode(experiment.result_path.read_bytes(), type=Cost)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return None
     return cost if cost.steps == step else None
 

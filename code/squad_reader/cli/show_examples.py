@@ -60,7 +60,7 @@ def _filtered(examples: Sequence[Example], options: Options) -> list[Example]:
     return kept
 
 
-def _outcomes(reader: "Reader", examples: Sequence[Example], options: Options, version_2: bool) -> Iterator[Outcome]:
+def _outcomes(reader: Reader, examples: Sequence[Example], options: Options, version_2: bool) -> Iterator[Outcome]:
     """Answer no more questions than are needed."""
     size = SEARCH_BATCH if options.wrong_only else options.num_examples
     for start in range(0, len(examples), size):

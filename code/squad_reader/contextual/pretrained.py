@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which some weight files hold)
 import numpy as np
@@ -15,10 +15,8 @@ from tokenizers import Tokenizer
 from squad_reader.contextual.hub import model_file
 from squad_reader.errors import UserError
 
-Part = TypeVar("Part")
 
-
-class Block(NamedTuple, Generic[Part]):
+class Block[Part](NamedTuple):
     """The parts of one transformer block: their names in a file, or their weights."""
 
     query: Part

@@ -131,5 +131,5 @@ def _unpack(archive: Path, name: str, path: Path) -> None:
     try:
         with zipfile.ZipFile(archive) as members, members.open(name) as packed, path.open("wb") as unpacked:
             shutil.copyfileobj(packed, unpacked)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+    except zipfile.BadZipFile, zlib.error, EOFError, KeyError:
         raise UserError(f"{archive} is damaged or lacks {name}. Delete it, and it will be downloaded again.") from None

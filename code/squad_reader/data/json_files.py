@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -17,7 +17,6 @@ from squad_reader.files import read_text
 from squad_reader.limits import MAX_JSON_DEPTH
 
 _VISIBLE = re.compile(r"\S")
-_Record = TypeVar("_Record")
 
 
 class _Answer(msgspec.Struct):
@@ -53,7 +52,7 @@ class _Question(msgspec.Struct, kw_only=True):
             return None
         answers = self.answers
         if isinstance(answers, _AnswerColumns):
-            answers = list(map(_Answer, answers.text, answers.answer_start))
+            answers = list(map(_Answer, answers.text, answers.answer_start, strict=True))
         return tuple(
             Gold(answer.text, max(context.find(answer.text), 0) if answer.answer_start is None else answer.answer_start)
             for answer in answers
@@ -114,7 +113,7 @@ def _questions(place: str, record: Any) -> Iterator[tuple[_Question, str, str | 
             yield _check(question, _Question, paragraph_place), paragraph.context, article.title
 
 
-def _check(record: Any, kind: type[_Record], place: str) -> _Record:
+def _check[Record](record: Any, kind: type[Record], place: str) -> Record:
     """Convert parsed JSON to `kind`. Numbers may be written as text."""
     try:
         return msgspec.convert(record, kind, strict=False)

@@ -52,7 +52,7 @@ class Vocabulary:
         """Whether a word has a vector of its own, frozen or trained."""
         return fold(spelling) in self.ranks or fold(spelling) in self.rows
 
-    def extended(self, words: Iterable[str], limit: int) -> "Vocabulary":
+    def extended(self, words: Iterable[str], limit: int) -> Vocabulary:
         """This vocabulary, followed by up to `limit` of `words` that it does not know."""
         return Vocabulary(self.words + [word for word in words if not self.knows(word)][:limit], self.vectors)
 

@@ -57,7 +57,7 @@ class Predictor:
             total=int(lengths.sum()), desc="Reading", unit="token", unit_scale=True, delay=2, leave=False, disable=None
         ) as progress:
             for group, group_lengths in zip(np.split(pairs, borders), np.split(lengths, borders), strict=True):
-                plans = list(map(self._windows, *group.T.tolist(), group_lengths.tolist()))
+                plans = list(map(self._windows, *group.T.tolist(), group_lengths.tolist(), strict=True))
                 results = self._read(questions, contexts, sorted(w for plan in plans for w in plan), progress)
                 for plan in plans:
                     yield SpanLogits.joined([results[window] for window in plan]) if plan else None

@@ -45,7 +45,7 @@ class Reader:
     @classmethod
     def load(
         cls, path: str | Path = BUNDLED, *, precision: str = "float32", contextual_model: str | Path = ""
-    ) -> "Reader":
+    ) -> Reader:
         """The bundled reader, or that of an experiment's or a checkpoint's folder, ready to answer at full speed.
 
         `contextual_model` says where the checkpoint's encoder is, if it has moved or the hub is out of reach.

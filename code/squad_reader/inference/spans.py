@@ -20,7 +20,7 @@ class SpanLogits(NamedTuple):
     attention: np.ndarray  # [N, M]
 
     @classmethod
-    def joined(cls, parts: Sequence["SpanLogits"]) -> "SpanLogits":
+    def joined(cls, parts: Sequence[SpanLogits]) -> SpanLogits:
         """The logits of consecutive stretches, end to end."""
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 

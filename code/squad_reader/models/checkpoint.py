@@ -58,11 +58,11 @@ class Checkpoint:
         """The number of trained weights."""
         return sum(weight.size for weight in self.weights.values())
 
-    def with_header(self, **changes: object) -> "Checkpoint":
+    def with_header(self, **changes: object) -> Checkpoint:
         """A copy with these fields of the header replaced."""
         return replace(self, header=msgspec.structs.replace(self.header, **changes))
 
-    def adjusted(self, flags: dict) -> "Checkpoint":
+    def adjusted(self, flags: dict) -> Checkpoint:
         """A copy with those of the flags that may change a trained reader. One that contradicts it is refused."""
         if found := misfits(self.header.architecture, flags):
             raise UserError(f"The checkpoint has {found}. Leave out what differs.")

@@ -30,7 +30,7 @@ class Dropout:
         """Drop from something other than an RNN's output, which not every preset does."""
         return self(x) if self._inputs else x
 
-    def shared(self) -> "Dropout":
+    def shared(self) -> Dropout:
         """A dropout that uses one mask for all its calls."""
         other = copy.copy(self)
         other._draws = repeat(next(self._draws))

@@ -39,7 +39,7 @@ def is_chief() -> bool:
     return config is None or config.task == _Task("chief" if "chief" in config.cluster else "worker", 0)
 
 
-def make_strategy() -> "tf.distribute.Strategy":
+def make_strategy() -> tf.distribute.Strategy:
     """A replica on each GPU in use or else on the CPU, on every machine that TF_CONFIG lists."""
     import tensorflow as tf
 

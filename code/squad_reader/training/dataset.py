@@ -25,7 +25,7 @@ class Dataset:
     contexts: Features
 
     @classmethod
-    def describe(cls, source: QuestionSet, answers: np.ndarray, featurize: "Featurizer", cache_dir: Path) -> "Dataset":
+    def describe(cls, source: QuestionSet, answers: np.ndarray, featurize: Featurizer, cache_dir: Path) -> Dataset:
         """Compute the features, or find them in the cache."""
         contexts = featurize(source.contexts, cache_dir)
         return cls(source, answers, featurize(source.questions, cache_dir), contexts)

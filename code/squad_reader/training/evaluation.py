@@ -32,7 +32,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     independent_exact_match: float
     independent_f1: float
 
-    def beats(self, other: "Evaluation") -> bool:
+    def beats(self, other: Evaluation) -> bool:
         """By exact match, as in the starter. F1 and then the loss break a tie."""
         return (self.exact_match, self.f1, -self.loss) > (other.exact_match, other.f1, -other.loss)
 

@@ -20,6 +20,6 @@ class Progress(msgspec.Struct, kw_only=True):
     whole_scores: Evaluation | None = None  # and on all of dev
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint) -> "Progress":
+    def of(cls, checkpoint: Checkpoint) -> Progress:
         """The records that a saved checkpoint carries."""
         return msgspec.convert(checkpoint.header.notes, cls)
