@@ -24,7 +24,7 @@ setup(
     install_requires=read_requirements(),
     extras_require={
         "cuda": ["tensorflow[and-cuda]"],
-        "peers": ["torch==2.13.0", "transformers>=5,<6"],
+        "peers": ["torch>=2.16,<3", "transformers>=5.27,<6"],
         # The linters are held to one series, because a new one can fail code that has not changed.
         "dev": [
             *("pytest>=9.2", "pytest-xdist>=3.9", "hypothesis>=6.179", "selenium>=4.51"),
