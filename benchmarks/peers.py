@@ -80,7 +80,7 @@ def distilbert(dev_path: str) -> dict[str, float]:
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(DISTILBERT).eval()
     articles = json.loads(Path(dev_path).read_bytes())["data"]
     pairs = [(q["question"], p["context"]) for article in articles for p in article["paragraphs"] for q in p["qas"]]
-    pairs = sorted(pairs[:: len(pairs) // 128], key=lambda pair: len(pair[1]))
+    pairs = sorted(pairs[:: max(len(pairs) // 128, 1)], key=lambda pair: len(pair[1]))
 
     @torch.inference_mode()
     def read(batch: list[tuple[str, str]]) -> None:
