@@ -68,7 +68,8 @@ contextual = replace(
     distractors=0.25,
     calibration_size=1500,
     num_epochs=4,
-    eval_every=2000,
+    short_share=0.82,
+    eval_every=3000,
 )
 
 PRESETS = {
