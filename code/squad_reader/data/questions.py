@@ -1,6 +1,7 @@
 """A data set, tokenised."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,9 +35,10 @@ class QuestionSet:
 
     def answer_tokens(self, located: Located) -> np.ndarray:
         """The first and last token of each example's answer, [examples, 2], or UNKNOWN where none was located."""
-        characters = dict(zip(map(id, located.examples), located.spans.tolist(), strict=True))
+        rows = {id(example): row for row, example in enumerate(located.examples)}
+        spans_of = lru_cache(maxsize=1)(self.contexts.spans_of)  # A paragraph's questions come together.
         tokens = np.full((len(self), 2), UNKNOWN)
-        for index, (example, context) in enumerate(zip(self.examples, self.context_of, strict=True)):
-            if span := characters.get(id(example)):
-                tokens[index] = covering(self.contexts.spans_of(context), *span)
+        for index, (example, context) in enumerate(zip(self.examples, self.context_of.tolist(), strict=True)):
+            if (row := rows.get(id(example))) is not None:
+                tokens[index] = covering(spans_of(context), *located.spans[row])
         return tokens

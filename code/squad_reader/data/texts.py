@@ -15,25 +15,25 @@ class Texts:
     Attributes:
         strings: The texts themselves.
         starts, lengths: [texts], where each text's tokens begin in the flat arrays, and how many it has.
-        spans: [tokens, 2], each token's character offsets in its text.
         types: [tokens], each token's index in `spellings`.
         spellings: The types. The first is "", which stands for padding.
     """
 
     def __init__(self, strings: Sequence[str]) -> None:
         numbering: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        spans, types = bytearray(), bytearray()
+        begins, types = bytearray(), bytearray()
         self.strings = strings
         self.lengths = np.zeros(len(strings), np.int64)
         for index, text in enumerate(strings):
             tokens, offsets = tokenize(text)
             self.lengths[index] = len(tokens)
-            spans += offsets.tobytes()
+            begins += offsets[:, 0].tobytes()
             types += np.fromiter(map(numbering.__getitem__, tokens), np.int32, len(tokens)).tobytes()
         self.starts = self.lengths.cumsum() - self.lengths
-        self.spans = np.frombuffer(spans, np.int32).reshape(-1, 2)
         self.types = np.frombuffer(types, np.int32)
         self.spellings = list(numbering)
+        self._begins = np.frombuffer(begins, np.int32)  # [tokens], in characters
+        self._widths = np.fromiter(map(len, self.spellings), np.int32)  # [types]
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -44,7 +44,9 @@ class Texts:
 
     def spans_of(self, index: int) -> np.ndarray:
         """One text's character offsets, [tokens, 2]."""
-        return self.spans[self.positions(index)]
+        positions = self.positions(index)
+        begins = self._begins[positions]
+        return np.array([begins, begins + self._widths[self.types[positions]]]).T
 
     def counts(self) -> Counter[str]:
         """How often each spelling occurs."""

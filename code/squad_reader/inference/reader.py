@@ -84,7 +84,7 @@ class Reader:
             raise UserError("A blank question or context has nothing to inspect.")
         return Inspection(
             contexts.spans_of(row),
-            Texts([question]).spans[: logits.attention.shape[1]],
+            Texts([question]).spans_of(0)[: logits.attention.shape[1]],
             logits.attention,
             *pointer_probabilities(logits, self.checkpoint.header.temperature),
         )
