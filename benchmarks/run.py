@@ -12,6 +12,7 @@ import tempfile
 import time
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from inputs import write_document, write_multiplied, write_questions
@@ -22,6 +23,7 @@ from squad_reader.models.presets import PRESETS
 HERE = Path(__file__).resolve().parent
 PARTS = ("train", "steps", "presets", "preparation", "official_eval", "api", "ask", "analysis", "scale")
 STARTER_EXAMPLES_PER_SECOND = 22  # The course starter, on two Zen 5 cores. It needs Python 2, so it is not run here.
+TURNS = 5
 QUESTION = "--question=Who was the first to sail up the river?"
 
 
@@ -86,9 +88,11 @@ class Benchmark:
         show(f"`train`, to F1 {f1:.1f}", f"{run.seconds:.0f} s", run, comparison)
 
     def steps(self) -> None:
-        twin = self.peer("twin")["examples_per_second"]
-        run, stock = self.step_rate(), self.step_rate("--stock", "--precision=float32", "--max_steps=15")
-        rate = run.figures["examples_per_second"]
+        """The twin and `fast` take turns, and each has its median: a shared machine's speed drifts."""
+        turns = [(self.peer("twin")["examples_per_second"], self.step_rate()) for _ in range(TURNS)]
+        twin, run = median(twin for twin, _ in turns), max((run for _, run in turns), key=lambda run: run.gigabytes)
+        rate = median(run.figures["examples_per_second"] for _, run in turns)
+        stock = self.step_rate("--stock", "--precision=float32", "--max_steps=15")
         others = {"the twin": twin, "stock Keras": stock.figures["examples_per_second"]}
         others["the Zen 5 starter"] = STARTER_EXAMPLES_PER_SECOND
         comparison = "; ".join(f"{rate / other:.2f}x {name}'s {other:.0f}" for name, other in others.items())
@@ -135,9 +139,9 @@ class Benchmark:
         peer = self.peer("distilbert", self.dev_path)["median_seconds"]
         for name, checkpoint in self.readers.items():
             run = probe("api", checkpoint, self.dev_path)
-            median, longest, rate = run.figures.values()
-            figure = f"median {1000 * median:.1f} ms, longest {1000 * longest:.0f} ms"
-            show(f"`Reader.answer`, {name}", figure, run, f"{peer / median:.1f}x DistilBERT's {1000 * peer:.0f} ms")
+            typical, longest, rate = run.figures.values()
+            figure = f"median {1000 * typical:.1f} ms, longest {1000 * longest:.0f} ms"
+            show(f"`Reader.answer`, {name}", figure, run, f"{peer / typical:.1f}x DistilBERT's {1000 * peer:.0f} ms")
             show(f"`Reader.answer_batch`, {name}", f"{rate:.0f} questions/s", run)
 
     def ask(self) -> None:
