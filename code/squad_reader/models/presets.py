@@ -56,7 +56,18 @@ fast = Settings(
     short_len=48,
     eval_every=1000,
 )
-accurate = replace(fast, model="accurate", char_size=48, hidden_size=128, dropout=0.15, num_epochs=10)
+accurate = replace(
+    fast,
+    model="accurate",
+    char_size=48,
+    hidden_size=96,
+    dropout=0.1,
+    learning_rate=0.008,
+    weight_averaging=0.998,
+    num_epochs=8,
+    short_share=0.85,
+    eval_every=3000,
+)
 contextual = replace(
     fast,
     model="contextual",
