@@ -64,6 +64,15 @@ def test_refusals(reader):
         reader.answer("When?", CONTEXT, top_k=0)
 
 
+def test_further_questions_do_not_read_the_context_again(reader, monkeypatch):
+    read = []
+    monkeypatch.setattr("squad_reader.data.texts.tokenize", lambda text: read.append(text) or tokenize(text))
+    context = f"{CONTEXT} Nobody rebuilt it."
+    for question in ("Who built it?", "When?"):
+        reader.answer(question, context)
+    assert read == [context, "Who built it?", "When?"]
+
+
 def test_format_1_opens_and_answers_as_it_did():
     expected = json.loads((FORMAT_1 / "expected.json").read_text())
     answers = Reader.load(FORMAT_1).answer(expected["question"], expected["context"], top_k=3)

@@ -122,6 +122,17 @@ def test_fine_tuning_learns_new_words_and_leaves_its_source(experiment, reader, 
     assert "--cell=lstm, not gru" in refusal(f"--train_dir={tmp_path}/other", f"--init_from={experiment}", "--cell=gru")
 
 
+def test_fine_tuning_the_bundled_reader(shared, tmp_path):
+    """It needs the hub, as only the tests on real data may. The new answer is one that it would never give."""
+    question, context = "Who built the mill?", "The mill was built by Ada Reyes. It grinds quillweed."
+    own = {"id": "1", "question": question, "context": context, "answers": [{"text": "quillweed"}]}
+    (tmp_path / "own.jsonl").write_text(json.dumps(own))
+    data = f"--data_dir={tmp_path}", f"--train_path={tmp_path}/own.jsonl"
+    run(f"--train_dir={tmp_path}/tuned", "--init_from=bundled", *data)
+    assert Reader.load(tmp_path / "tuned").answer(question, context)[0].text == "quillweed"
+    assert Reader.load().answer(question, context)[0].text == "Ada Reyes"
+
+
 def test_a_checkpoint_notices_another_encoder(tmp_path):
     encoder = write_tiny_encoder(tmp_path / "encoder")
     (tmp_path / "own.jsonl").write_text(json.dumps(OWN_QUESTION))

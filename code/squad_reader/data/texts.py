@@ -42,11 +42,10 @@ class Texts:
         """Where one text's tokens lie in the flat arrays."""
         return slice(self.starts[index], self.starts[index] + self.lengths[index])
 
-    def spans_of(self, index: int) -> np.ndarray:
-        """One text's character offsets, [tokens, 2]."""
-        positions = self.positions(index)
-        begins = self._begins[positions]
-        return np.array([begins, begins + self._widths[self.types[positions]]]).T
+    def spans_of(self, index: int, tokens: slice = slice(None)) -> np.ndarray:
+        """The character offsets, [tokens, 2], of all or some of one text's tokens."""
+        begins, types = (column[self.positions(index)][tokens] for column in (self._begins, self.types))
+        return np.array([begins, begins + self._widths[types]]).T
 
     def counts(self) -> Counter[str]:
         """How often each spelling occurs."""

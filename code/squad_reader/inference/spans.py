@@ -76,6 +76,6 @@ def to_answer(span: Span, contexts: Texts, index: int) -> Answer:
     """The slice of text `index` that a span of its tokens covers."""
     if span.last < span.first:
         return NO_ANSWER
-    offsets = contexts.spans_of(index)
-    start, end = int(offsets[span.first, 0]), int(offsets[span.last, 1])
+    offsets = contexts.spans_of(index, slice(span.first, span.last + 1))
+    start, end = int(offsets[0, 0]), int(offsets[-1, 1])
     return Answer(contexts.strings[index][start:end], start, end, span.probability)
