@@ -9,11 +9,12 @@ TEXT = st.text() | st.text("ab1,.'’s \n\u0301😀")
 
 
 @given(st.lists(TEXT, max_size=5))
-def test_spans_cut_out_the_tokens(strings):
+def test_spans_cut_out_the_tokens_and_leave_only_space(strings):
     texts = Texts(strings)
     for index, text in enumerate(strings):
         slices = [text[start:end] for start, end in texts.spans_of(index)]
         assert slices == [texts.spellings[kind] for kind in texts.types[texts.positions(index)]]
+        assert "".join(slices) == "".join(text.split())
         assert texts.spans_of(index, slice(1, 3)).tolist() == texts.spans_of(index)[1:3].tolist()
 
 
